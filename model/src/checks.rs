@@ -112,6 +112,89 @@ impl Check {
     }
 }
 
+/// The check in words: `Does not contain "refund"`, after its name if it has one.
+impl fmt::Display for Check {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(metric) = self.metric.as_deref().filter(|metric| !metric.trim().is_empty()) {
+            write!(formatter, "{metric}: ")?;
+        }
+        let (positive, negative) = self.check_type.kind.verbs();
+        let verb = if self.check_type.negated { negative } else { positive };
+        write!(formatter, "{verb} {}", self.subject())
+    }
+}
+
+impl CheckKind {
+    fn verbs(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Equals => ("Equals", "Does not equal"),
+            Self::Contains | Self::IContains => ("Contains", "Does not contain"),
+            Self::ContainsAll | Self::IContainsAll => ("Contains all of", "Does not contain all of"),
+            Self::ContainsAny | Self::IContainsAny => ("Contains any of", "Contains none of"),
+            Self::StartsWith => ("Starts with", "Does not start with"),
+            Self::Regex => ("Matches", "Does not match"),
+            Self::IsJson => ("Is", "Is not"),
+            Self::JsonPointer => ("Has", "Does not have"),
+            Self::ToolCalled => ("Calls", "Does not call"),
+            Self::FinishReason => ("Finishes with", "Does not finish with"),
+            Self::Latency => ("Takes at most", "Takes more than"),
+            Self::Cost => ("Costs at most", "Costs more than"),
+            Self::LlmRubric => ("Meets the rubric", "Does not meet the rubric"),
+        }
+    }
+}
+
+impl Check {
+    /// What follows the verb.
+    fn subject(&self) -> String {
+        let in_words = |value: &Value| value.as_str().map_or_else(|| excerpt(&value.to_string()), quoted);
+        let value = self.value.as_ref().map(in_words);
+        let list = match &self.value {
+            Some(Value::Array(items)) => excerpt(&items.iter().map(in_words).collect::<Vec<_>>().join(", ")),
+            _ => value.clone().unwrap_or_default(),
+        };
+        let given = self.value.as_ref().filter(|value| !value.is_null() && *value != "");
+        let bare = given.map(|value| value.as_str().map_or_else(|| in_words(value), excerpt));
+        let threshold = self.threshold.as_ref().map_or("?", Number::as_str);
+        match self.check_type.kind {
+            CheckKind::Equals | CheckKind::LlmRubric => value.unwrap_or_default(),
+            CheckKind::Contains | CheckKind::ContainsAll | CheckKind::ContainsAny | CheckKind::StartsWith => {
+                list
+            }
+            CheckKind::IContains | CheckKind::IContainsAll | CheckKind::IContainsAny => {
+                format!("{list} (ignoring case)")
+            }
+            CheckKind::Regex => format!("/{}/", bare.unwrap_or_default()),
+            CheckKind::IsJson => given.map_or("JSON", |_| "JSON that matches the schema").to_owned(),
+            CheckKind::JsonPointer => {
+                let place =
+                    self.pointer.as_deref().filter(|pointer| !pointer.is_empty()).unwrap_or("the root");
+                format!("{} at {place}", value.as_deref().unwrap_or("a value"))
+            }
+            CheckKind::ToolCalled => {
+                let arguments =
+                    self.arguments.as_ref().map(|arguments| format!(" with {}", in_words(arguments)));
+                format!("{}{}", bare.as_deref().unwrap_or("a tool"), arguments.unwrap_or_default())
+            }
+            CheckKind::FinishReason => bare.unwrap_or_default(),
+            CheckKind::Latency => format!("{threshold} ms"),
+            CheckKind::Cost => format!("${threshold}"),
+        }
+    }
+}
+
+/// The start of a text, on one line, for a description or a reason.
+pub fn excerpt(text: &str) -> String {
+    const MAX_CHARACTERS: usize = 160;
+    let end = text.char_indices().nth(MAX_CHARACTERS).map_or(text.len(), |(at, _)| at);
+    let start = text[..end].replace('\n', "\\n").replace('\r', "\\r");
+    if end < text.len() { start + "…" } else { start }
+}
+
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", excerpt(text))
+}
+
 impl fmt::Display for CheckType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}{}", if self.negated { "not-" } else { "" }, self.kind)
