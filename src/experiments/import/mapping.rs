@@ -1,7 +1,6 @@
 //! Follows a mapping's JSON Pointers. One that finds nothing is an error, never an invented value.
 
 use assay_model::{Error, Result};
-use json_patch::jsonptr::Pointer;
 use serde_json::Value;
 
 use super::described;
@@ -9,7 +8,7 @@ use super::described;
 /// `purpose` reads as a noun: `the request pointer`.
 pub fn resolve<'a>(root: &'a Value, pointer: &str, purpose: &str) -> Result<&'a Value> {
     let fail = |cause: String| Error::invalid(format!("{purpose}, `{pointer}`, {cause}")).at("mapping");
-    if Pointer::parse(pointer).is_err() {
+    if !pointer.is_empty() && !pointer.starts_with('/') {
         return Err(fail("is not a JSON Pointer; write it like /payload/request".to_owned()));
     }
     let mut value = root;
