@@ -3,9 +3,17 @@
 #![recursion_limit = "256"]
 
 mod api;
+mod browser;
+mod components;
+mod format;
+mod location;
 mod routes;
 #[cfg(feature = "ssr")]
 mod shell;
+
+mod auth;
+mod experiments;
+mod settings;
 
 #[cfg(feature = "ssr")]
 pub use api::register_server_functions;

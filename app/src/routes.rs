@@ -1,20 +1,55 @@
 //! The root component and the table of pages.
 
+use assay_model::{Error, auth::GetSignInState};
 use leptos::prelude::*;
 use leptos_router::{
-    SsrMode,
-    components::{Route, Router, Routes},
+    SsrMode::Async,
+    components::{ParentRoute, Route, Router, Routes},
     path,
 };
 
+use crate::{
+    api::Query,
+    auth::{AccountPage, Session, SetUpPage, SignInPage, TopBar},
+    browser::provide_hydrated,
+    components::Problem,
+    experiments::{CandidatePage, ExperimentFrame, HistoryPage, HomePage, ImportPage, ReviewPage, ScenarioPage},
+    settings::{KeysPage, ProviderPage, ProvidersPage, SettingsFrame, UsagePage, UsersPage},
+};
+
+/// Every route is `Async`: its page arrives whole, with the right status.
 #[component]
 pub fn App() -> impl IntoView {
     leptos_meta::provide_meta_context();
+    provide_hydrated();
+    provide_context(Session(Query::new(|| GetSignInState {})));
     view! {
         <Router>
-            <Routes fallback=|| "Not found">
-                <Route path=path!("") view=|| "Assay" ssr=SsrMode::Async />
-            </Routes>
+            <TopBar />
+            <main id="content">
+                <Routes fallback=|| view! { <Problem error=Error::not_found("this page") /> }>
+                    <Route path=path!("/sign-in") view=SignInPage ssr=Async />
+                    <Route path=path!("/setup") view=SetUpPage ssr=Async />
+                    <Route path=path!("/account") view=AccountPage ssr=Async />
+                    <Route path=path!("/") view=HomePage ssr=Async />
+                    <Route path=path!("/import") view=ImportPage ssr=Async />
+                    <ParentRoute path=path!("/experiments/:id") view=ExperimentFrame ssr=Async>
+                        <Route path=path!("") view=ReviewPage />
+                        <Route path=path!("runs") view=HistoryPage />
+                        <Route path=path!("candidates/new") view=CandidatePage />
+                        <Route path=path!("scenarios/new") view=ScenarioPage />
+                    </ParentRoute>
+                    <ParentRoute path=path!("/settings") view=SettingsFrame ssr=Async>
+                        <Route path=path!("") view=ProvidersPage />
+                        <Route path=path!("providers") view=ProvidersPage />
+                        <Route path=path!("providers/:name") view=ProviderPage />
+                        <Route path=path!("users") view=UsersPage />
+                        <Route path=path!("keys") view=KeysPage />
+                        <Route path=path!("usage") view=UsagePage />
+                    </ParentRoute>
+                </Routes>
+            </main>
         </Router>
     }
+    .into_any()
 }

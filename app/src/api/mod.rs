@@ -1,7 +1,15 @@
-//! How pages reach the engine.
+//! How pages reach the engine: a [`Query`] reads, and a [`Task`] acts.
 
+mod job_events;
+mod query;
 mod server_function;
+mod task;
+mod transport;
 
+pub use job_events::follow_job;
+pub use query::{Answer, Query};
 #[cfg(feature = "ssr")]
 pub use server_function::register_server_functions;
-pub use server_function::{Engine, call};
+pub use server_function::{Engine, call, set_status};
+pub use task::Task;
+pub use transport::{decode, upload};

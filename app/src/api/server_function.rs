@@ -6,11 +6,11 @@ use assay_model::{Error, ErrorKind, Operation, Result, operations::Backend};
 use leptos::prelude::use_context;
 use serde::{Deserialize, Serialize};
 use server_fn::{
-    Http, ServerFn,
-    client::browser::BrowserClient,
-    codec::{Json, JsonEncoding},
+    codec::JsonEncoding,
     error::{FromServerFnError, ServerFnErrorErr},
 };
+
+use super::transport::{decode, encode, post, unreachable_server};
 
 /// The engine, bound to the caller. The server provides it to every page render and server function.
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub async fn call<O: Operation>(operation: O) -> Result<O::Output> {
         let engine = use_context::<Engine>().ok_or_else(|| Error::internal("no engine was provided"))?;
         operation.dispatch(&*engine.0).await
     } else {
-        Call(operation).run_on_client().await.map_err(|CallError(error)| error)
+        decode(post(O::PATH, encode(&operation)?).await?.get())
     }
 }
 
@@ -51,19 +51,24 @@ pub fn set_status(kind: ErrorKind) {
     let _ = kind;
 }
 
+pub(super) type Protocol = server_fn::Http<server_fn::codec::Json, server_fn::codec::Json>;
+#[cfg(feature = "ssr")]
+pub(super) type Server = server_fn::axum::AxumServerFnBackend;
+#[cfg(not(feature = "ssr"))]
+pub(super) type Server = server_fn::mock::BrowserMockServer;
+
+#[cfg(feature = "ssr")]
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
 struct Call<O>(O);
 
-impl<O: Operation> ServerFn for Call<O> {
+#[cfg(feature = "ssr")]
+impl<O: Operation> server_fn::ServerFn for Call<O> {
     const PATH: &'static str = O::PATH;
 
-    type Client = BrowserClient;
-    #[cfg(feature = "ssr")]
-    type Server = server_fn::axum::AxumServerFnBackend;
-    #[cfg(not(feature = "ssr"))]
-    type Server = server_fn::mock::BrowserMockServer;
-    type Protocol = Http<Json, Json>;
+    type Client = server_fn::client::browser::BrowserClient;
+    type Server = Server;
+    type Protocol = Protocol;
     type Output = O::Output;
     type Error = CallError;
     type InputStreamError = CallError;
@@ -76,7 +81,7 @@ impl<O: Operation> ServerFn for Call<O> {
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(transparent)]
-struct CallError(Error);
+pub(super) struct CallError(pub Error);
 
 impl CallError {
     /// Server functions answer 500 for every error unless told otherwise.
@@ -100,9 +105,4 @@ impl FromServerFnError for CallError {
             _ => unreachable_server(),
         })
     }
-}
-
-/// What the browser reports when no answer came, or one that is not Assay's.
-pub fn unreachable_server() -> Error {
-    Error::upstream("Assay could not be reached; check that it is running, and try again")
 }

@@ -1,0 +1,58 @@
+//! What only a browser has: hydration, timers and local storage. Call these from effects and handlers.
+
+use std::time::Duration;
+
+use leptos::prelude::*;
+
+const TYPING_PAUSE: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy)]
+struct Hydrated(RwSignal<bool>);
+
+/// Called once, by the root. It also marks the document, for style sheets and browser tests.
+pub fn provide_hydrated() {
+    let hydrated = RwSignal::new(false);
+    provide_context(Hydrated(hydrated));
+    Effect::new(move || {
+        hydrated.set(true);
+        set_document_attribute("data-hydrated", "");
+    });
+}
+
+/// False on the server and until the page's handlers are attached.
+pub fn use_hydrated() -> Signal<bool> {
+    use_context::<Hydrated>().map_or_else(|| false.into(), |hydrated| hydrated.0.into())
+}
+
+pub fn set_document_attribute(name: &str, value: &str) {
+    if let Some(root) = document().document_element() {
+        root.set_attribute(name, value).ok();
+    }
+}
+
+/// Runs `action` once the signals that `track` reads have stopped changing, and once at the start.
+pub fn after_typing(track: impl Fn() + 'static, action: impl Fn() + Copy + 'static) {
+    Effect::new(move || {
+        track();
+        if let Ok(timer) = set_timeout_with_handle(move || untrack(action), TYPING_PAUSE) {
+            on_cleanup(move || timer.clear());
+        }
+    });
+}
+
+pub async fn sleep(duration: Duration) {
+    let (wake, woken) = futures::channel::oneshot::channel();
+    set_timeout(move || wake.send(()).unwrap_or_default(), duration);
+    woken.await.ok();
+}
+
+/// Storage may be switched off, in which case nothing is remembered.
+pub fn remember(key: &str, value: &str) {
+    if let Ok(Some(storage)) = window().local_storage() {
+        storage.set_item(&format!("assay.{key}"), value).ok();
+    }
+}
+
+pub fn recall(key: &str) -> Option<String> {
+    window().local_storage().ok()??.get_item(&format!("assay.{key}")).ok()?
+}

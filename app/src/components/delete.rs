@@ -1,0 +1,47 @@
+//! Deletion, which always asks first.
+
+use leptos::prelude::*;
+
+use super::{Dialog, Emphasis, Form, FormActions, Glyph, IconButton, when};
+use crate::api::Task;
+
+#[component]
+pub fn DeleteButton(
+    #[prop(default = "Delete")] verb: &'static str,
+    /// What goes, as a noun: `candidate “Shorter”`.
+    #[prop(into)]
+    thing: String,
+    /// What goes with it.
+    consequence: &'static str,
+    /// Runs the deletion on the given task, whose error the dialog shows.
+    on_confirm: Callback<Task>,
+) -> impl IntoView {
+    let open = RwSignal::new(false);
+    let label = format!("{verb} {thing}");
+    let title = format!("{label}?");
+    let task = Task::new();
+    Effect::new(move || {
+        if !task.pending.get() && task.error.read_untracked().is_none() {
+            open.set(false);
+        }
+    });
+    let ask = move || {
+        task.error.set(None);
+        open.set(true);
+    };
+    let dialog = move || {
+        view! {
+            <Dialog title=title.clone() open>
+                <Form task on_submit=move || on_confirm.run(task)>
+                    <p>{consequence} " This cannot be undone."</p>
+                    <FormActions submit=verb emphasis=Emphasis::Danger />
+                </Form>
+            </Dialog>
+        }
+    };
+    view! {
+        <IconButton label glyph=Glyph::Trash on_click=ask />
+        {when(move || open.get(), dialog)}
+    }
+    .into_any()
+}

@@ -1,0 +1,107 @@
+//! Long work: its live progress and spend, with Cancel and Resume.
+
+use assay_model::{
+    Keyword,
+    jobs::{CancelJob, Job, JobState, ResumeJob},
+};
+use leptos::prelude::*;
+
+use super::{Badge, Button, Dialog, Form, FormActions, Glyph, Input, TaskError, TextField, Tone, parsed, when};
+use crate::{
+    api::{Task, follow_job},
+    format,
+};
+
+#[component]
+pub fn JobProgress(
+    job: Job,
+    /// Runs when the job stops or is resumed.
+    on_change: Callback<()>,
+    /// What the job is about.
+    children: Children,
+) -> impl IntoView {
+    let (id, was_active) = (job.id, job.state.is_active());
+    let resume = view! { <ResumeButton job=job.clone() on_resumed=on_change /> };
+    let job = RwSignal::new(job);
+    let state = Memo::new(move |_| job.read().state);
+    if was_active {
+        Effect::new(move || follow_job(job));
+        Effect::new(move || (!state.get().is_active()).then(|| on_change.run(())));
+    }
+    let task = Task::new();
+    let cancel = move || {
+        let cancelling = Signal::derive(move || task.pending.get() || job.read().cancel_requested);
+        let label = Signal::derive(move || if cancelling.get() { "Cancelling…" } else { "Cancel" }.to_owned());
+        let on_click = move || task.run(CancelJob { id }, move |_| job.write().cancel_requested = true);
+        view! { <Button label on_click disabled=cancelling /> }
+    };
+    let figures = move || {
+        let job = job.read();
+        let spent = format::spend(Some(job.spent_usd), job.unpriced_calls.into());
+        let (done, total) = (format::number(job.done), format::number(job.total));
+        format!("{done} of {total} done · spent: {spent} · cap: {}", job.cap_usd)
+    };
+    let message = move || job.read().message.as_deref().map(format::sentence).unwrap_or_default();
+    view! {
+        <section class="job" aria-label="Progress">
+            <div class="row">
+                <span role="status">{move || view! { <JobStateBadge state=state.get() /> }.into_any()}</span>
+                {children()}
+                <span class="muted grow">{figures}</span>
+                {when(move || state.get().is_active(), cancel)}
+                {resume}
+            </div>
+            <progress aria-label="Done" max=move || job.read().total value=move || job.read().done></progress>
+            {when(move || job.read().message.is_some(), move || view! { <p class="muted">{message}</p> })}
+            <TaskError task />
+        </section>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn JobStateBadge(state: JobState) -> impl IntoView {
+    // Completed is not green: it says nothing about how the work turned out.
+    let tone = match state {
+        JobState::Queued | JobState::Running => Tone::Accent,
+        JobState::Completed | JobState::Cancelled => Tone::Neutral,
+        JobState::CapReached | JobState::Interrupted => Tone::Warning,
+        JobState::Failed => Tone::Bad,
+    };
+    view! { <Badge label=state.label() tone /> }.into_any()
+}
+
+/// Shown only for a job with work left. One that stopped at its cap first asks for a new cap.
+#[component]
+pub fn ResumeButton(job: Job, on_resumed: Callback<()>) -> impl IntoView {
+    if !job.can_resume() {
+        return ().into_any();
+    }
+    let Job { id, state, cap_usd, spent_usd, .. } = job;
+    let (task, open, cap) = (Task::new(), RwSignal::new(false), RwSignal::new(String::new()));
+    let resume = move || {
+        let operation = parsed(cap, "max_cost_usd").map(|max_cost_usd| ResumeJob { id, max_cost_usd });
+        task.submit(operation, move |_| {
+            open.set(false);
+            on_resumed.run(());
+        });
+    };
+    let dialog = move || {
+        let hint = format!("For the whole job, including the {spent_usd} spent. It stopped at a cap of {cap_usd}.");
+        view! {
+            <Dialog title="Resume with a new cap" open>
+                <Form task on_submit=resume>
+                    <TextField label="New cap in dollars" name="max_cost_usd" value=cap input=Input::Number hint required=true />
+                    <FormActions submit="Resume" />
+                </Form>
+            </Dialog>
+        }
+    };
+    let on_click = move || if state == JobState::CapReached { open.set(true) } else { resume() };
+    view! {
+        <Button label="Resume" glyph=Glyph::Play on_click disabled=task.pending />
+        {(state != JobState::CapReached).then(|| view! { <TaskError task /> })}
+        {when(move || open.get(), dialog)}
+    }
+    .into_any()
+}

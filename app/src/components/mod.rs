@@ -1,0 +1,40 @@
+//! The parts that every workbench builds its pages from. Their styles are in `style/`.
+
+mod button;
+mod controls;
+mod copy;
+mod delete;
+mod diff;
+mod fields;
+mod file_field;
+mod form;
+mod icon;
+mod job;
+mod layout;
+mod loaded;
+mod modal;
+mod navigation;
+mod parse;
+mod status;
+mod stepwise;
+mod theme;
+mod timeline;
+
+pub use button::{Button, Emphasis, IconButton, LinkButton};
+pub use copy::CopyButton;
+pub use delete::DeleteButton;
+pub use diff::{DiffLayout, DiffStat, DiffView};
+pub use fields::{Checkbox, Choice, Input, SelectField, TextArea, TextField, choices};
+pub use file_field::{ChosenFile, FileField};
+pub use form::{FieldError, Form, FormActions, Submit};
+pub use icon::{Glyph, Icon};
+pub use job::{JobProgress, JobStateBadge, ResumeButton};
+pub use layout::{Card, Disclosure, Empty, Fact, PageHeader, PageTitle, Table};
+pub use loaded::{Loaded, Problem};
+pub use modal::{Dialog, Modal, Placement, when};
+pub use navigation::{Pager, ParameterSelect, ParameterTabs, SearchBox, Tab};
+pub use parse::{json_in, optional_text, parsed, whole_number};
+pub use status::{Badge, ErrorNotice, Notice, SimulatedBadge, TaskError, Tone};
+pub use stepwise::{LongText, Stepwise};
+pub use theme::ThemeSwitch;
+pub use timeline::{MessageView, Timeline};

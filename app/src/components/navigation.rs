@@ -1,0 +1,104 @@
+//! Tabs, selectors, search and paging.
+
+use leptos::{html, prelude::*};
+
+use super::{Button, Choice, Glyph, Icon, controls::bind_value, fields::options};
+use crate::{browser::use_hydrated, location::use_address};
+
+/// A link in a `<nav class="tabs">` or a `<nav class="segments">`.
+#[component]
+pub fn Tab(
+    #[prop(into)] label: String,
+    #[prop(into)] href: Signal<String>,
+    #[prop(into)] current: Signal<bool>,
+    #[prop(optional)] count: Option<u32>,
+) -> impl IntoView {
+    view! {
+        <a href=href aria-current=move || current.get().then_some("page") data-noscroll="">
+            {label}
+            {count.map(|count| view! { <span class="count">{count}</span> })}
+        </a>
+    }
+    .into_any()
+}
+
+/// A switch between the values of one query parameter. The first choice is its default.
+#[component]
+pub fn ParameterTabs(label: &'static str, parameter: &'static str, choices: Vec<Choice>) -> impl IntoView {
+    let address = use_address();
+    let value = crate::location::use_parameter::<String>(parameter);
+    let values: Vec<String> = choices.iter().map(|(value, _)| value.clone()).collect();
+    let current = Memo::new(move |_| values.iter().position(|known| Some(known) == value.read().as_ref()));
+    let tab = move |(index, (value, label)): (usize, Choice)| {
+        let href = Signal::derive(move || address.with(&[(parameter, &value)]));
+        let current = Signal::derive(move || current.get().unwrap_or_default() == index);
+        view! { <Tab label href current /> }
+    };
+    view! {
+        <nav class="segments" aria-label=label>
+            {choices.into_iter().enumerate().map(tab).collect_view()}
+        </nav>
+    }
+    .into_any()
+}
+
+/// A select that sets one query parameter.
+#[component]
+pub fn ParameterSelect(
+    label: &'static str,
+    parameter: &'static str,
+    choices: Vec<Choice>,
+    #[prop(into)] selected: Signal<String>,
+) -> impl IntoView {
+    let (address, hydrated) = (use_address(), use_hydrated());
+    let control = NodeRef::<html::Select>::new();
+    Effect::new(move || control.get().map(|control| control.set_value(&selected.get())));
+    view! {
+        <label class="inline-field">
+            <span>{label}</span>
+            <select
+                node_ref=control
+                aria-label=label
+                disabled=move || !hydrated.get()
+                on:change=move |event| address.set(&[(parameter, &event_target_value(&event))])
+            >
+                {options(choices, &selected.get_untracked())}
+            </select>
+        </label>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn SearchBox(label: &'static str, value: RwSignal<String>) -> impl IntoView {
+    let control = NodeRef::<html::Input>::new();
+    bind_value(move || control.get().map(Into::into), value);
+    view! {
+        <label class="search">
+            <Icon glyph=Glyph::Search />
+            <input
+                node_ref=control
+                type="search"
+                aria-label=label
+                placeholder=label
+                value=value.get_untracked()
+                on:input=move |event| value.set(event_target_value(&event))
+            />
+        </label>
+    }
+    .into_any()
+}
+
+/// The way back and forward in a paged list. A direction without a callback is at its end.
+#[component]
+pub fn Pager(
+    back: (&'static str, Option<Callback<()>>),
+    forward: (&'static str, Option<Callback<()>>),
+) -> impl IntoView {
+    let button = |(label, action): (&'static str, Option<Callback<()>>)| {
+        let on_click = move || action.map_or((), |action| action.run(()));
+        view! { <Button label on_click disabled=action.is_none() /> }
+    };
+    let is_paged = back.1.is_some() || forward.1.is_some();
+    is_paged.then(|| view! { <nav class="pager" aria-label="Pages">{button(back)} {button(forward)}</nav> }).into_any()
+}

@@ -1,0 +1,52 @@
+//! What the review page compares: the URL's choice where it still exists, else the most useful one.
+
+use assay_model::{
+    Keyword,
+    experiments::{Artifact, CandidateRef, Experiment, RunState, ScenarioRef},
+};
+use leptos::prelude::*;
+
+use crate::location::use_parameter;
+
+#[derive(Clone, Copy)]
+pub struct Selection {
+    candidate: Memo<Option<CandidateRef>>,
+    scenario: Memo<Option<ScenarioRef>>,
+    artifact: Memo<Option<Artifact>>,
+}
+
+pub fn use_selection() -> Selection {
+    Selection {
+        candidate: use_parameter("candidate"),
+        scenario: use_parameter("scenario"),
+        artifact: use_parameter("artifact"),
+    }
+}
+
+impl Selection {
+    pub fn artifact(self) -> Artifact {
+        self.artifact.get().unwrap_or_default()
+    }
+
+    /// The latest candidate unless another is asked for, and the baseline only where there is none.
+    pub fn candidate(self, experiment: &Experiment) -> CandidateRef {
+        let asked = self.candidate.get().and_then(CandidateRef::id);
+        let found = experiment.candidates.iter().find(|candidate| Some(candidate.id) == asked);
+        found.or(experiment.candidates.last()).map(|candidate| candidate.id).into()
+    }
+
+    /// Unless one is asked for, the latest scenario in which the candidate has a reply to show.
+    pub fn scenario(self, experiment: &Experiment) -> ScenarioRef {
+        let exists = |asked: &ScenarioRef| {
+            asked.id().is_none_or(|id| experiment.scenarios.iter().any(|scenario| scenario.id == id))
+        };
+        let candidate = self.candidate(experiment);
+        let answered = experiment.summaries.iter().filter(|summary| {
+            summary.candidate == candidate
+                && RunState::ALL.iter().any(|state| state.has_reply() && summary.counts.get(*state) > 0)
+        });
+        let latest = experiment.scenarios.last().map(|scenario| scenario.id).into();
+        let asked = self.scenario.get().filter(exists);
+        asked.or_else(|| answered.map(|summary| summary.scenario).max()).unwrap_or(latest)
+    }
+}

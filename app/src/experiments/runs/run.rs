@@ -1,0 +1,135 @@
+//! One run: its messages, its checks, and the bytes that were exchanged.
+
+use assay_model::{
+    Keyword,
+    conversation::Usage,
+    experiments::{Run, RunState},
+};
+use leptos::{html, prelude::*};
+
+use super::checks::CheckResults;
+use crate::{
+    components::{
+        Button, CopyButton, Emphasis, Fact, Glyph, LongText, MessageView, Notice, ParameterTabs, SimulatedBadge,
+        Timeline, Tone,
+    },
+    experiments::counts::RunStateBadge,
+    format,
+    location::use_parameter,
+};
+
+const TABS: [(&str, &str); 3] = [("messages", "Messages"), ("checks", "Checks"), ("raw", "Raw JSON")];
+
+#[component]
+pub fn RunView(run: Run) -> impl IntoView {
+    let tab = use_parameter::<String>("tab");
+    let (state, simulated) = (run.listing.state, run.listing.simulated);
+    let model = run.model.to_string();
+    let content = move || match tab.get().as_deref() {
+        Some("checks") => view! { <CheckResults state checks=run.checks.clone() /> }.into_any(),
+        Some("raw") => view! { <Raw request=format!("{:#}", run.request) response=run.response.clone() /> }.into_any(),
+        _ => view! { <Messages run=run.clone() /> }.into_any(),
+    };
+    view! {
+        <div class="drawer-bar">
+            <div class="row">
+                <RunStateBadge state />
+                <SimulatedBadge simulated />
+                <span class="muted small">{model}</span>
+            </div>
+            <ParameterTabs label="Run" parameter="tab" choices=TABS.map(|(value, label)| (value.to_owned(), label.to_owned())).to_vec() />
+        </div>
+        {content}
+    }
+    .into_any()
+}
+
+#[component]
+fn Messages(run: Run) -> impl IntoView {
+    let output = NodeRef::<html::Section>::new();
+    let locate = move || output.get().map_or((), |output| output.scroll_into_view());
+    // The drawer must be laid out before there is anything to scroll.
+    Effect::new(move || {
+        if let Some(output) = output.get() {
+            request_animation_frame(move || output.scroll_into_view());
+        }
+    });
+    let facts = facts(&run).into_iter().map(|(name, value)| view! { <Fact name value /> }).collect_view();
+    let calls_tools = run.reply.as_ref().is_some_and(|reply| reply.tool_calls().next().is_some());
+    let unsent = run.listing.state == RunState::Pending;
+    let note = |note: String| view! { <Notice tone=Tone::Warning>{format::sentence(&note)}</Notice> };
+    view! {
+        <div class="drawer-scroll">
+            <div class="timeline">
+                <Timeline messages=run.messages />
+                <section class="new-output" aria-label="New output" node_ref=output>
+                    {run.reply.map(|reply| view! { <MessageView speaker="New output" parts=reply.parts /> })}
+                    {run.listing.error.map(|error| view! { <Notice tone=Tone::Bad><LongText text=format::sentence(&error) /></Notice> })}
+                    {unsent.then(|| view! { <p class="muted">"This run has no answer yet."</p> })}
+                    {calls_tools.then(|| view! { <p class="muted small">"The model asked for this call. Nothing was carried out."</p> })}
+                </section>
+            </div>
+            {run.translation_notes.into_iter().map(note).collect_view()}
+            <dl class="facts">{facts}</dl>
+        </div>
+        <footer class="drawer-foot">
+            <span class="muted small grow">"Tool calls are shown as data and never executed."</span>
+            <Button label="Go to the new output" glyph=Glyph::Locate emphasis=Emphasis::Quiet on_click=locate />
+        </footer>
+    }
+    .into_any()
+}
+
+#[component]
+fn Raw(request: String, response: Option<String>) -> impl IntoView {
+    let body = |title: &'static str, text: String| {
+        view! {
+            <div class="row">
+                <h3 class="grow">{title}</h3>
+                <CopyButton text=text.clone() />
+            </div>
+            <pre><LongText text first=20_000 /></pre>
+        }
+    };
+    view! {
+        <div class="drawer-scroll">
+            {body("Request", request)}
+            {response.map(|response| body("Response", format::pretty_json(&response)))}
+        </div>
+    }
+    .into_any()
+}
+
+/// Only what is known. The cost of a run that was sent is always listed, if only as unknown.
+fn facts(run: &Run) -> Vec<(&'static str, String)> {
+    let cost = match run.listing.cost {
+        Some(cost) => Some(format!("{} · {}", cost.usd, cost.basis.label())),
+        None => (run.listing.state != RunState::Pending).then(|| format::cost(None)),
+    };
+    let known = [
+        ("Outcome", run.reply.as_ref().map(|reply| reply.finish.label().to_owned())),
+        ("Time", run.listing.latency_ms.map(format::duration)),
+        ("First output after", run.first_token_ms.map(format::duration)),
+        ("Tokens", run.usage.map(tokens)),
+        ("Cost", cost),
+        ("Started", run.started_at.map(|moment| moment.to_string())),
+        ("Protocol", Some(run.protocol.label().to_owned())),
+        ("HTTP status", run.http_status.map(|status| status.to_string())),
+        ("Provider's request ID", run.provider_request_id.clone()),
+        ("Request hash", Some(run.request_hash.clone()).filter(|hash| !hash.is_empty())),
+    ];
+    known.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+}
+
+fn tokens(usage: Usage) -> String {
+    let parts = [
+        (usage.cache_read_tokens, "read from the cache"),
+        (usage.cache_write_tokens, "written to the cache"),
+        (usage.reasoning_tokens, "of reasoning"),
+    ];
+    let mut text = format!("{} in, {} out", format::number(usage.input_tokens), format::number(usage.output_tokens));
+    for (tokens, kind) in parts.into_iter().filter(|(tokens, _)| *tokens > 0) {
+        text.push_str(&format!(" · {} {kind}", format::number(tokens)));
+    }
+    text
+}
