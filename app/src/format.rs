@@ -58,7 +58,8 @@ pub fn sentence(message: &str) -> String {
 
 /// JSON with indentation. Any other text, such as a stream, is returned as it is.
 pub fn pretty_json(text: &str) -> String {
-    serde_json::from_str::<serde_json::Value>(text).map_or_else(|_| text.to_owned(), |value| format!("{value:#}"))
+    serde_json::from_str::<serde_json::Value>(text)
+        .map_or_else(|_| text.to_owned(), |value| format!("{value:#}"))
 }
 
 /// A value for a form field or a URL, where absent is empty.

@@ -13,7 +13,9 @@ use crate::{
     auth::{AccountPage, Session, SetUpPage, SignInPage, TopBar},
     browser::provide_hydrated,
     components::Problem,
-    experiments::{CandidatePage, ExperimentFrame, HistoryPage, HomePage, ImportPage, ReviewPage, ScenarioPage},
+    experiments::{
+        CandidatePage, ExperimentFrame, HistoryPage, HomePage, ImportPage, ReviewPage, ScenarioPage,
+    },
     settings::{KeysPage, ProviderPage, ProvidersPage, SettingsFrame, UsagePage, UsersPage},
 };
 

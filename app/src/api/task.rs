@@ -14,6 +14,7 @@ pub struct Task {
     pub failed: Trigger,
 }
 
+type ReadAnswer = Box<dyn FnOnce(&str) -> Result<()>>;
 type Finish = Box<dyn FnOnce() -> Result<()>>;
 
 impl Task {
@@ -44,7 +45,7 @@ impl Task {
         }));
     }
 
-    fn send(self, path: &'static str, body: Result<Json>, done: Box<dyn FnOnce(&str) -> Result<()>>) {
+    fn send(self, path: &'static str, body: Result<Json>, done: ReadAnswer) {
         self.start(Box::pin(async move {
             let answer = async { post(path, body?).await }.await;
             Box::new(move || done(answer?.get())) as Finish

@@ -22,8 +22,9 @@ pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
 
 /// Calls the server function at `path`.
 pub async fn post(path: &'static str, body: Json) -> Result<Json> {
-    let answer =
-        <Protocol as server_fn::Protocol<Json, Json, BrowserClient, Server, CallError>>::run_client(path, body);
+    let answer = <Protocol as server_fn::Protocol<Json, Json, BrowserClient, Server, CallError>>::run_client(
+        path, body,
+    );
     answer.await.map_err(|CallError(error)| noticing_sign_out(error))
 }
 

@@ -18,14 +18,18 @@ pub fn AccountPage() -> impl IntoView {
     let (task, changed) = (Task::new(), RwSignal::new(false));
     let submit = move || {
         changed.set(false);
-        task.run(ChangePassword { current: Secret(current.get()), password: Secret(password.get()) }, move |()| {
-            current.set(String::new());
-            password.set(String::new());
-            changed.set(true);
-        });
+        task.run(
+            ChangePassword { current: Secret(current.get()), password: Secret(password.get()) },
+            move |()| {
+                current.set(String::new());
+                password.set(String::new());
+                changed.set(true);
+            },
+        );
     };
     let who = |state: SignInState| {
-        let who = state.viewer.map(|viewer| format!("Signed in as {} · {}", viewer.name, viewer.role.label()));
+        let who =
+            state.viewer.map(|viewer| format!("Signed in as {} · {}", viewer.name, viewer.role.label()));
         view! { <p class="muted">{who}</p> }
     };
     let done = || view! { <Notice tone=Tone::Good>"Your password is changed, and your other sessions have ended."</Notice> };

@@ -29,8 +29,11 @@ pub fn Form(task: Task, #[prop(into)] on_submit: Callback<()>, children: Childre
         false,
     );
     let unplaced = move || {
-        let error = task.error.get().filter(|error| !state.names.read().iter().any(|name| names(error, name)));
-        error.map(|error| view! { <div class="form-error" tabindex="-1"><ErrorNotice error /></div> }).into_any()
+        let error =
+            task.error.get().filter(|error| !state.names.read().iter().any(|name| names(error, name)));
+        error
+            .map(|error| view! { <div class="form-error" tabindex="-1"><ErrorNotice error /></div> })
+            .into_any()
     };
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
@@ -97,7 +100,9 @@ pub(super) fn claim_errors(name: String) -> Signal<Option<String>> {
     state.names.update(|names| names.push(name.clone()));
     let claimed = name.clone();
     on_cleanup(move || {
-        state.names.try_update(|names| Some(names.swap_remove(names.iter().position(|name| *name == claimed)?)));
+        state
+            .names
+            .try_update(|names| Some(names.swap_remove(names.iter().position(|name| *name == claimed)?)));
     });
     Signal::derive(move || {
         state.task.error.get().filter(|error| names(error, &name)).map(|error| sentence(&error.message))

@@ -6,7 +6,9 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::{Badge, Button, Dialog, Form, FormActions, Glyph, Input, TaskError, TextField, Tone, parsed, when};
+use super::{
+    Badge, Button, Dialog, Form, FormActions, Glyph, Input, TaskError, TextField, Tone, parsed, when,
+};
 use crate::{
     api::{Task, follow_job},
     format,
@@ -26,12 +28,17 @@ pub fn JobProgress(
     let state = Memo::new(move |_| job.read().state);
     if was_active {
         Effect::new(move || follow_job(job));
-        Effect::new(move || (!state.get().is_active()).then(|| on_change.run(())));
+        Effect::new(move || {
+            if !state.get().is_active() {
+                on_change.run(())
+            }
+        });
     }
     let task = Task::new();
     let cancel = move || {
         let cancelling = Signal::derive(move || task.pending.get() || job.read().cancel_requested);
-        let label = Signal::derive(move || if cancelling.get() { "Cancelling…" } else { "Cancel" }.to_owned());
+        let label =
+            Signal::derive(move || if cancelling.get() { "Cancelling…" } else { "Cancel" }.to_owned());
         let on_click = move || task.run(CancelJob { id }, move |_| job.write().cancel_requested = true);
         view! { <Button label on_click disabled=cancelling /> }
     };
@@ -87,7 +94,8 @@ pub fn ResumeButton(job: Job, on_resumed: Callback<()>) -> impl IntoView {
         });
     };
     let dialog = move || {
-        let hint = format!("For the whole job, including the {spent_usd} spent. It stopped at a cap of {cap_usd}.");
+        let hint =
+            format!("For the whole job, including the {spent_usd} spent. It stopped at a cap of {cap_usd}.");
         view! {
             <Dialog title="Resume with a new cap" open>
                 <Form task on_submit=resume>

@@ -71,7 +71,11 @@ pub fn Empty(
 }
 
 #[component]
-pub fn Disclosure(#[prop(into)] summary: String, #[prop(optional)] open: bool, children: Children) -> impl IntoView {
+pub fn Disclosure(
+    #[prop(into)] summary: String,
+    #[prop(optional)] open: bool,
+    children: Children,
+) -> impl IntoView {
     view! {
         <details class="disclosure" open=open>
             <summary>{summary}</summary>

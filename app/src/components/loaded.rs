@@ -53,7 +53,9 @@ pub fn Problem(error: Error) -> impl IntoView {
 type Render = Box<dyn Fn(&str) -> Result<AnyView> + Send>;
 
 fn boundary(resource: Resource<Answer>, essential: bool, render: Render) -> AnyView {
-    let show = move |answer: Answer| match answer.and_then(|text| text.map(|text| render(text.0.get())).transpose()) {
+    let show = move |answer: Answer| match answer
+        .and_then(|text| text.map(|text| render(text.0.get())).transpose())
+    {
         Ok(content) => content.into_any(),
         Err(error) if essential => view! { <Problem error /> }.into_any(),
         Err(error) => view! { <ErrorNotice error /> }.into_any(),

@@ -46,7 +46,11 @@ pub fn Modal(
     children: Children,
 ) -> impl IntoView {
     let dialog = NodeRef::<html::Dialog>::new();
-    Effect::new(move || dialog.get().map(|dialog| dialog.show_modal()));
+    Effect::new(move || {
+        if let Some(dialog) = dialog.get() {
+            dialog.show_modal().ok();
+        }
+    });
     // Closing through the element returns the focus to where it was.
     let dismiss = Callback::new(move |()| {
         if let Some(dialog) = dialog.get_untracked() {
@@ -79,7 +83,10 @@ pub fn Modal(
     .into_any()
 }
 
-fn show_when(condition: Box<dyn Fn() -> bool + Send + Sync>, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
+fn show_when(
+    condition: Box<dyn Fn() -> bool + Send + Sync>,
+    content: Box<dyn Fn() -> AnyView + Send>,
+) -> AnyView {
     let holds = Memo::new(move |_| condition());
     (move || holds.get().then(|| untrack(&content)).into_any()).into_any()
 }

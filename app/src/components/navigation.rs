@@ -52,7 +52,11 @@ pub fn ParameterSelect(
 ) -> impl IntoView {
     let (address, hydrated) = (use_address(), use_hydrated());
     let control = NodeRef::<html::Select>::new();
-    Effect::new(move || control.get().map(|control| control.set_value(&selected.get())));
+    Effect::new(move || {
+        if let Some(control) = control.get() {
+            control.set_value(&selected.get());
+        }
+    });
     view! {
         <label class="inline-field">
             <span>{label}</span>
@@ -100,5 +104,7 @@ pub fn Pager(
         view! { <Button label on_click disabled=action.is_none() /> }
     };
     let is_paged = back.1.is_some() || forward.1.is_some();
-    is_paged.then(|| view! { <nav class="pager" aria-label="Pages">{button(back)} {button(forward)}</nav> }).into_any()
+    is_paged
+        .then(|| view! { <nav class="pager" aria-label="Pages">{button(back)} {button(forward)}</nav> })
+        .into_any()
 }

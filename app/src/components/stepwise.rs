@@ -30,7 +30,11 @@ pub fn Stepwise(
     let more = move || {
         let left = total - end_of(steps.get());
         let all = format::count(left as u64, noun);
-        let label = if left > step { format!("Show {} of {all}", format::number(step as u64)) } else { format!("Show {all}") };
+        let label = if left > step {
+            format!("Show {} of {all}", format::number(step as u64))
+        } else {
+            format!("Show {all}")
+        };
         let button = || {
             view! {
                 <button type="button" class="more" disabled=move || !hydrated.get() on:click=move |_| *steps.write() += 1>

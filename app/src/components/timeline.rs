@@ -20,7 +20,8 @@ pub fn Timeline(messages: Vec<Message>) -> impl IntoView {
         let message = |message: &Message| view! { <MessageView speaker=message.speaker.label() parts=message.parts.clone() /> };
         messages[range].iter().map(message).collect_view().into_any()
     });
-    view! { <Stepwise total first=MESSAGES_AT_ONCE step=MESSAGES_AT_ONCE noun="more message" render /> }.into_any()
+    view! { <Stepwise total first=MESSAGES_AT_ONCE step=MESSAGES_AT_ONCE noun="more message" render /> }
+        .into_any()
 }
 
 #[component]
@@ -66,7 +67,8 @@ fn part(content: Part) -> AnyView {
         }
         .into_any(),
         Part::ToolResult(ToolResult { call_id, parts, is_error }) => {
-            let (label, tone) = if is_error { ("Error from", Tone::Bad) } else { ("Result of", Tone::Neutral) };
+            let (label, tone) =
+                if is_error { ("Error from", Tone::Bad) } else { ("Result of", Tone::Neutral) };
             view! {
                 <div class="tool">
                     <div class="row">

@@ -22,7 +22,8 @@ pub fn Counts(counts: RunCounts) -> impl IntoView {
         (runs > 0).then(|| view! { <RunStateBadge state label /> })
     };
     // Pending runs come first in the list of states, but last in importance.
-    let states = RunState::ALL.iter().copied().filter(|state| *state != RunState::Pending).chain([RunState::Pending]);
+    let states =
+        RunState::ALL.iter().copied().filter(|state| *state != RunState::Pending).chain([RunState::Pending]);
     view! { <span class="row tight">{states.filter_map(badge).collect_view()}</span> }.into_any()
 }
 

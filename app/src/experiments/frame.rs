@@ -43,7 +43,8 @@ pub fn ExperimentFrame() -> impl IntoView {
     let experiment = Query::optional(move || {
         id.get().map(|id| Some(GetExperiment { id })).ok_or_else(|| Error::not_found("this experiment"))
     });
-    let batches = Query::after(experiment, |experiment| Some(ListBatches { experiment: experiment.id, before: None }));
+    let batches =
+        Query::after(experiment, |experiment| Some(ListBatches { experiment: experiment.id, before: None }));
     let (sidebar_open, replay_open) = (RwSignal::new(false), RwSignal::new(false));
     provide_context(Opened { id, experiment, sidebar_open, replay_open, watched: RwSignal::new(None) });
     view! {

@@ -10,7 +10,8 @@ use super::{counts::SyntheticBadge, frame::use_opened, links, list::DeleteExperi
 use crate::{
     api::Task,
     components::{
-        Button, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, LinkButton, PageTitle, Tab, TextField, when,
+        Button, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, LinkButton, PageTitle, Tab,
+        TextField, when,
     },
     location::use_address,
 };

@@ -14,8 +14,8 @@ use super::links;
 use crate::{
     api::{Task, upload},
     components::{
-        Choice, ChosenFile, Disclosure, FieldError, FileField, Form, FormActions, Input, PageHeader, ParameterTabs,
-        SelectField, TextArea, TextField, choices, optional_text, parsed, when,
+        Choice, ChosenFile, Disclosure, FieldError, FileField, Form, FormActions, Input, PageHeader,
+        ParameterTabs, SelectField, TextArea, TextField, choices, optional_text, parsed, when,
     },
     location::{use_address, use_parameter},
 };
@@ -44,7 +44,8 @@ pub fn ImportPage() -> impl IntoView {
         let send = async { upload::<Experiment>("/upload/experiment", parts?).await };
         task.spawn(send, move |experiment| address.go(links::experiment(experiment.id)));
     };
-    let ways = vec![(String::new(), "Upload a file".to_owned()), ("paste".to_owned(), "Paste JSON".to_owned())];
+    let ways =
+        vec![(String::new(), "Upload a file".to_owned()), ("paste".to_owned(), "Paste JSON".to_owned())];
     view! {
         <div class="page narrow">
             <PageHeader
@@ -91,7 +92,8 @@ fn Texts(fields: Fields) -> impl IntoView {
 
 #[component]
 fn Shape(fields: Fields) -> impl IntoView {
-    let or_recognised = |known: Vec<Choice>| [vec![(String::new(), "Recognise by shape".to_owned())], known].concat();
+    let or_recognised =
+        |known: Vec<Choice>| [vec![(String::new(), "Recognise by shape".to_owned())], known].concat();
     view! {
         <Disclosure summary="Format and field mappings">
             <div class="columns">
@@ -165,8 +167,9 @@ fn field_pointers(text: &str) -> Result<BTreeMap<String, String>> {
     let mut pointers = BTreeMap::new();
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         let invalid = |cause| Error::invalid(format!("`{line}` {cause}")).at("fields");
-        let (field, pointer) =
-            line.split_once('=').ok_or_else(|| invalid("has no `=`; write it like model = /metadata/model"))?;
+        let (field, pointer) = line
+            .split_once('=')
+            .ok_or_else(|| invalid("has no `=`; write it like model = /metadata/model"))?;
         if pointers.insert(field.trim().to_owned(), pointer.trim().to_owned()).is_some() {
             return Err(invalid("sets a field that an earlier line sets; keep one of them"));
         }

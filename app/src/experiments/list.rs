@@ -32,7 +32,11 @@ pub fn ExperimentSearch(filter: Filter) -> impl IntoView {
     };
     after_typing(move || text.track(), apply);
     // A link to the plain list clears the search.
-    Effect::watch(move || applied.get(), move |search, _, _| search.is_none().then(|| text.set(String::new())), false);
+    Effect::watch(
+        move || applied.get(),
+        move |search, _, _| search.is_none().then(|| text.set(String::new())),
+        false,
+    );
     view! { <SearchBox label="Search by title, model or ID" value=text /> }.into_any()
 }
 
@@ -43,11 +47,14 @@ pub fn ExperimentList(
     on_deleted: Callback<ExperimentId>,
     #[prop(into, default = None.into())] current: Signal<Option<ExperimentId>>,
 ) -> impl IntoView {
-    let turn_to = move |before| Callback::new(move |()| filter.set.run(ListExperiments { before, ..filter.value.get() }));
+    let turn_to = move |before| {
+        Callback::new(move |()| filter.set.run(ListExperiments { before, ..filter.value.get() }))
+    };
     let newest = filter.value.get_untracked().before.map(|_| turn_to(None));
     let older = page.next.map(|before| turn_to(Some(before)));
     let rows = match page.experiments.is_empty() {
-        true => view! { <Empty title="Nothing matches" about="Try part of a title, a model or an ID." /> }.into_any(),
+        true => view! { <Empty title="Nothing matches" about="Try part of a title, a model or an ID." /> }
+            .into_any(),
         false => {
             let row = |listing| view! { <Row listing current on_deleted /> };
             view! { <ul class="list">{page.experiments.into_iter().map(row).collect_view()}</ul> }.into_any()
@@ -61,7 +68,11 @@ pub fn ExperimentList(
 }
 
 #[component]
-pub fn DeleteExperimentButton(id: ExperimentId, title: String, on_deleted: Callback<ExperimentId>) -> impl IntoView {
+pub fn DeleteExperimentButton(
+    id: ExperimentId,
+    title: String,
+    on_deleted: Callback<ExperimentId>,
+) -> impl IntoView {
     view! {
         <DeleteButton
             thing=format!("experiment “{title}”")

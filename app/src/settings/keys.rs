@@ -19,7 +19,8 @@ use crate::{
 pub fn KeysPage() -> impl IntoView {
     let (keys, creating) = (Query::new(|| ListKeys {}), RwSignal::new(false));
     let table = move |list: Vec<ApiKey>| match list.is_empty() {
-        true => view! { <Empty title="No keys" about="A key lets a script do whatever these pages do." /> }.into_any(),
+        true => view! { <Empty title="No keys" about="A key lets a script do whatever these pages do." /> }
+            .into_any(),
         false => view! {
             <Table label="API keys" columns=&["Name", "Starts with", "Role", "Owner", "Created", ""]>
                 {list.into_iter().map(|key| view! { <Row key keys /> }).collect_view()}
@@ -61,7 +62,8 @@ fn Row(key: ApiKey, keys: Query<Vec<ApiKey>>) -> impl IntoView {
 /// The new key lives only as long as this dialog.
 #[component]
 fn CreateDialog(keys: Query<Vec<ApiKey>>, open: RwSignal<bool>) -> impl IntoView {
-    let (task, name, role) = (Task::new(), RwSignal::new(String::new()), RwSignal::new(Role::Member.to_string()));
+    let (task, name, role) =
+        (Task::new(), RwSignal::new(String::new()), RwSignal::new(Role::Member.to_string()));
     let created = RwSignal::new(None);
     let submit = move || {
         task.submit(role.get().parse().map(|role| CreateKey { name: name.get(), role }), move |new| {
@@ -69,7 +71,8 @@ fn CreateDialog(keys: Query<Vec<ApiKey>>, open: RwSignal<bool>) -> impl IntoView
             keys.reload();
         });
     };
-    let content = move || match created.get() {
+    let content = move || {
+        match created.get() {
         None => view! {
             <Form task on_submit=submit>
                 <TextField label="Name" name="name" value=name placeholder="What will use it" required=true />
@@ -87,6 +90,7 @@ fn CreateDialog(keys: Query<Vec<ApiKey>>, open: RwSignal<bool>) -> impl IntoView
             </div>
         }
         .into_any(),
+    }
     };
     view! { <Dialog title="Create a key" open>{content}</Dialog> }.into_any()
 }

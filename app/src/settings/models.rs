@@ -9,14 +9,15 @@ use leptos::prelude::*;
 use crate::{
     api::{Query, Task},
     components::{
-        Button, DeleteButton, Dialog, Empty, Form, FormActions, Glyph, IconButton, Input, Loaded, Pager, SearchBox,
-        Table, TextField, parsed, when, whole_number,
+        Button, DeleteButton, Dialog, Empty, Form, FormActions, Glyph, IconButton, Input, Loaded, Pager,
+        SearchBox, Table, TextField, parsed, when, whole_number,
     },
     format::{self, or_empty},
 };
 
 const PAGE_SIZE: usize = 50;
-const COLUMNS: &[&str] = &["Model", "#Input", "#Output", "#Cache read", "#Cache write", "#Output limit", "Prices from", ""];
+const COLUMNS: &[&str] =
+    &["Model", "#Input", "#Output", "#Cache read", "#Cache write", "#Output limit", "Prices from", ""];
 
 #[component]
 pub fn Models(provider: Memo<String>, models: Query<ModelList>) -> impl IntoView {
@@ -30,10 +31,15 @@ pub fn Models(provider: Memo<String>, models: Query<ModelList>) -> impl IntoView
     let table = move |list: ModelList| {
         move || {
             let wanted = filter.read().trim().to_ascii_lowercase();
-            let matching = list.models.iter().filter(|model| model.id.model.to_ascii_lowercase().contains(&wanted));
+            let matching =
+                list.models.iter().filter(|model| model.id.model.to_ascii_lowercase().contains(&wanted));
             let matching: Vec<_> = matching.collect();
             let Some(last_page) = matching.len().div_ceil(PAGE_SIZE).checked_sub(1) else {
-                let about = if wanted.is_empty() { "Discover them, or add one by name." } else { "None has that in its name." };
+                let about = if wanted.is_empty() {
+                    "Discover them, or add one by name."
+                } else {
+                    "None has that in its name."
+                };
                 return view! { <Empty title="No models" about /> }.into_any();
             };
             let current = page.get().min(last_page);
@@ -70,11 +76,20 @@ pub fn Models(provider: Memo<String>, models: Query<ModelList>) -> impl IntoView
 }
 
 #[component]
-fn Row(model: Model, table_date: String, models: Query<ModelList>, edit: Callback<Option<Model>>) -> impl IntoView {
+fn Row(
+    model: Model,
+    table_date: String,
+    models: Query<ModelList>,
+    edit: Callback<Option<Model>>,
+) -> impl IntoView {
     let (id, name) = (model.id.clone(), model.id.model.clone());
-    let price = |amount: Option<Money>| amount.map_or_else(|| "–".to_owned(), |amount| format!("${}", amount.exact()));
+    let price = |amount: Option<Money>| {
+        amount.map_or_else(|| "–".to_owned(), |amount| format!("${}", amount.exact()))
+    };
     let prices = match model.prices {
-        Some(prices) => [Some(prices.input), Some(prices.output), prices.cache_read, prices.cache_write].map(price),
+        Some(prices) => {
+            [Some(prices.input), Some(prices.output), prices.cache_read, prices.cache_write].map(price)
+        }
         None => [format::cost(None), format::cost(None), price(None), price(None)],
     };
     let source = model.price_source.map(|source| match source {
@@ -82,7 +97,8 @@ fn Row(model: Model, table_date: String, models: Query<ModelList>, edit: Callbac
         _ => source.label().to_owned(),
     });
     let limit = model.max_output_tokens.map_or_else(|| "–".to_owned(), format::number);
-    let forget = Callback::new(move |task: Task| task.run(DeleteModel { id: id.clone() }, move |()| models.reload()));
+    let forget =
+        Callback::new(move |task: Task| task.run(DeleteModel { id: id.clone() }, move |()| models.reload()));
     view! {
         <tr>
             <td class="code">{name.clone()}</td>
@@ -100,7 +116,12 @@ fn Row(model: Model, table_date: String, models: Query<ModelList>, edit: Callbac
 
 /// Adds a model when `model` is `None`.
 #[component]
-fn ModelDialog(provider: String, model: Option<Model>, models: Query<ModelList>, open: RwSignal<bool>) -> impl IntoView {
+fn ModelDialog(
+    provider: String,
+    model: Option<Model>,
+    models: Query<ModelList>,
+    open: RwSignal<bool>,
+) -> impl IntoView {
     let (task, revision) = (Task::new(), model.as_ref().map_or(0, |model| model.revision));
     let title = model.as_ref().map_or_else(|| "Add a model".to_owned(), |model| model.id.to_string());
     let name = RwSignal::new(or_empty(model.as_ref().map(|model| &model.id.model)));

@@ -2,7 +2,9 @@
 
 use assay_model::{
     Error,
-    providers::{DeleteProvider, DiscoverModels, ListModels, ListProviders, Provider, TestProvider, UpdateProvider},
+    providers::{
+        DeleteProvider, DiscoverModels, ListModels, ListProviders, Provider, TestProvider, UpdateProvider,
+    },
 };
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
@@ -14,7 +16,9 @@ use super::{
 };
 use crate::{
     api::{Query, Task},
-    components::{Button, Card, DeleteButton, Form, FormActions, Loaded, Notice, PageHeader, Problem, TaskError, Tone},
+    components::{
+        Button, Card, DeleteButton, Form, FormActions, Loaded, Notice, PageHeader, Problem, TaskError, Tone,
+    },
     format,
     location::use_address,
 };
@@ -29,7 +33,10 @@ pub fn ProviderPage() -> impl IntoView {
     });
     let models = Query::after(providers, move |_| Some(ListModels { provider: Some(name.get()) }));
     let (outcome, reload) = (RwSignal::new(None), Callback::new(move |()| providers.reload()));
-    let content = move |providers: Vec<Provider>| match providers.into_iter().find(|provider| provider.name == name.get()) {
+    let content = move |providers: Vec<Provider>| match providers
+        .into_iter()
+        .find(|provider| provider.name == name.get())
+    {
         None => view! { <Problem error=Error::not_found(format!("provider `{}`", name.get())) /> }.into_any(),
         Some(provider) => view! {
             <Actions provider=provider.clone() outcome reload />
@@ -51,7 +58,8 @@ fn Actions(provider: Provider, outcome: RwSignal<Option<String>>, reload: Callba
     let test = move || {
         outcome.set(None);
         task.run(TestProvider { name: name.get_value() }, move |connection| {
-            let (time, models) = (format::duration(connection.latency_ms), format::count(connection.models, "model"));
+            let (time, models) =
+                (format::duration(connection.latency_ms), format::count(connection.models, "model"));
             outcome.set(Some(format!("Connected in {time}. It lists {models}.")));
         });
     };
@@ -63,7 +71,9 @@ fn Actions(provider: Provider, outcome: RwSignal<Option<String>>, reload: Callba
         });
     };
     let delete = Callback::new(move |task: Task| {
-        task.run(DeleteProvider { name: name.get_value() }, move |()| address.go("/settings/providers".to_owned()));
+        task.run(DeleteProvider { name: name.get_value() }, move |()| {
+            address.go("/settings/providers".to_owned())
+        });
     });
     view! {
         <PageHeader title=name.get_value()>
@@ -88,8 +98,12 @@ fn Settings(provider: Provider, outcome: RwSignal<Option<String>>, reload: Callb
     let Provider { name, revision, .. } = provider;
     let submit = move || {
         outcome.set(None);
-        let operation =
-            draft.read().map(|(settings, api_key)| UpdateProvider { name: name.clone(), revision, settings, api_key });
+        let operation = draft.read().map(|(settings, api_key)| UpdateProvider {
+            name: name.clone(),
+            revision,
+            settings,
+            api_key,
+        });
         task.submit(operation, move |_| {
             outcome.set(Some("Saved.".to_owned()));
             reload.run(());

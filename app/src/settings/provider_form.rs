@@ -31,7 +31,11 @@ pub struct ProviderDraft {
 
 #[component]
 pub fn ProviderFields(draft: ProviderDraft) -> impl IntoView {
-    let sources = [(KeyState::Pasted, "Paste a key"), (KeyState::Environment, "Environment variable"), (KeyState::None, "No key")];
+    let sources = [
+        (KeyState::Pasted, "Paste a key"),
+        (KeyState::Environment, "Environment variable"),
+        (KeyState::None, "No key"),
+    ];
     let sources = sources.map(|(source, label)| (source.as_str().to_owned(), label.to_owned())).to_vec();
     let variable = move || {
         view! {
@@ -69,7 +73,7 @@ pub fn ProviderFields(draft: ProviderDraft) -> impl IntoView {
                 hint="It ends where /chat/completions, /responses or /messages begins."
                 required=true
             />
-            <SelectField label="Protocol" name="protocol" value=draft.protocol choices=choices::<Protocol>() />
+            <SelectField label="Protocol" name="protocol" value=draft.protocol choices={choices::<Protocol>()} />
         </div>
         <div class="columns">
             <SelectField label="Authentication" name="key_source" value=draft.key_source choices=sources />
@@ -78,7 +82,7 @@ pub fn ProviderFields(draft: ProviderDraft) -> impl IntoView {
         </div>
         <Disclosure summary="Billing and limits">
             <div class="columns narrow-columns">
-                <SelectField label="Billing" name="billing" value=draft.billing choices=choices::<Billing>() />
+                <SelectField label="Billing" name="billing" value=draft.billing choices={choices::<Billing>()} />
                 <TextField label="Calls at once" name="max_concurrency" value=draft.max_concurrency input=Input::Number placeholder="No limit" />
                 <TextField label="Calls a minute" name="requests_per_minute" value=draft.requests_per_minute input=Input::Number placeholder="No limit" />
                 <TextField label="Timeout in seconds" name="timeout_seconds" value=draft.timeout_seconds input=Input::Number placeholder="600" />
@@ -93,7 +97,13 @@ impl ProviderDraft {
         let draft = Self { has_saved_key: provider.key == KeyState::Pasted, ..Self::default() };
         let source = if provider.key == KeyState::Missing { KeyState::Environment } else { provider.key };
         let settings = &provider.settings;
-        draft.fill(&settings.base_url, settings.protocol, settings.billing, settings.api_key_env.as_ref(), source);
+        draft.fill(
+            &settings.base_url,
+            settings.protocol,
+            settings.billing,
+            settings.api_key_env.as_ref(),
+            source,
+        );
         draft.preset.set(or_empty(settings.preset.as_ref()));
         draft.max_concurrency.set(or_empty(settings.max_concurrency));
         draft.requests_per_minute.set(or_empty(settings.requests_per_minute));
@@ -103,7 +113,9 @@ impl ProviderDraft {
 
     /// `None` is a provider at any base URL.
     pub fn start_from(self, preset: Option<&Preset>) {
-        let Some(preset) = preset else { return self.fill("", Protocol::Chat, Billing::Metered, None, KeyState::None) };
+        let Some(preset) = preset else {
+            return self.fill("", Protocol::Chat, Billing::Metered, None, KeyState::None);
+        };
         let source = if preset.api_key_env.is_some() { KeyState::Pasted } else { KeyState::None };
         self.fill(&preset.base_url, preset.protocol, preset.billing, preset.api_key_env.as_ref(), source);
     }
@@ -132,7 +144,14 @@ impl ProviderDraft {
     }
 
     /// It clears the key, which was meant for another address.
-    fn fill(self, base_url: &str, protocol: Protocol, billing: Billing, variable: Option<&String>, source: KeyState) {
+    fn fill(
+        self,
+        base_url: &str,
+        protocol: Protocol,
+        billing: Billing,
+        variable: Option<&String>,
+        source: KeyState,
+    ) {
         self.base_url.set(base_url.to_owned());
         self.protocol.set(protocol.to_string());
         self.billing.set(billing.to_string());

@@ -10,7 +10,8 @@ use super::provider_form::{ProviderDraft, ProviderFields};
 use crate::{
     api::{Query, Task, call},
     components::{
-        Badge, Card, Form, FormActions, Glyph, Input, Loaded, Notice, PageHeader, SelectField, Table, TextField, Tone,
+        Badge, Card, Form, FormActions, Glyph, Input, Loaded, Notice, PageHeader, SelectField, Table,
+        TextField, Tone,
     },
     format,
 };
@@ -54,7 +55,10 @@ pub fn ProvidersPage() -> impl IntoView {
 pub fn KeyBadge(provider: Provider) -> impl IntoView {
     let variable = provider.settings.api_key_env.unwrap_or_default();
     match provider.key {
-        KeyState::Missing => view! { <Badge label=format!("{variable} is not set") tone=Tone::Warning glyph=Glyph::Alert /> }.into_any(),
+        KeyState::Missing => {
+            view! { <Badge label=format!("{variable} is not set") tone=Tone::Warning glyph=Glyph::Alert /> }
+                .into_any()
+        }
         KeyState::Environment => view! { <Badge label=format!("From {variable}") /> }.into_any(),
         state => view! { <Badge label=state.label() /> }.into_any(),
     }
@@ -116,7 +120,8 @@ fn AddProvider(presets: Vec<Preset>, on_added: Callback<Added>) -> impl IntoView
     };
     Effect::watch(move || draft.preset.get(), apply_preset, false);
     let submit = move || {
-        let operation = draft.read().map(|(settings, api_key)| CreateProvider { name: name.get(), settings, api_key });
+        let operation =
+            draft.read().map(|(settings, api_key)| CreateProvider { name: name.get(), settings, api_key });
         let add = async {
             let name = call(operation?).await?.name;
             let discovered = call(DiscoverModels { name: name.clone() }).await.map(|list| list.models.len());

@@ -9,7 +9,8 @@ use crate::{
     format::{count, number, spend},
 };
 
-const COLUMNS: &[&str] = &["Model", "#Calls", "#Failed", "#Refused", "#Input tokens", "#Output tokens", "#Cost"];
+const COLUMNS: &[&str] =
+    &["Model", "#Calls", "#Failed", "#Refused", "#Input tokens", "#Output tokens", "#Cost"];
 
 #[component]
 pub fn UsagePage() -> impl IntoView {
@@ -54,7 +55,13 @@ fn Report(report: UsageReport) -> impl IntoView {
 #[component]
 fn Row(usage: ModelUsage) -> impl IntoView {
     let ModelUsage { model, simulated, totals } = usage;
-    let figures = [totals.calls, totals.failed_calls, totals.refused_attempts, totals.input_tokens, totals.output_tokens];
+    let figures = [
+        totals.calls,
+        totals.failed_calls,
+        totals.refused_attempts,
+        totals.input_tokens,
+        totals.output_tokens,
+    ];
     view! {
         <tr>
             <td>

@@ -10,8 +10,8 @@ use crate::{
     api::{Query, Task},
     auth::NewPasswordField,
     components::{
-        Button, DeleteButton, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, Input, Loaded, PageHeader,
-        SelectField, Table, TextField, choices, when,
+        Button, DeleteButton, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, Input, Loaded,
+        PageHeader, SelectField, Table, TextField, choices, when,
     },
 };
 
@@ -34,7 +34,7 @@ pub fn UsersPage() -> impl IntoView {
 
 #[component]
 pub fn RoleField(value: RwSignal<String>) -> impl IntoView {
-    view! { <SelectField label="Role" name="role" value choices=choices::<Role>() /> }.into_any()
+    view! { <SelectField label="Role" name="role" value choices={choices::<Role>()} /> }.into_any()
 }
 
 #[component]
@@ -62,7 +62,11 @@ fn AddDialog(users: Query<Vec<User>>, open: RwSignal<bool>) -> impl IntoView {
     let (name, password) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let (task, role) = (Task::new(), RwSignal::new(Role::Member.to_string()));
     let submit = move || {
-        let operation = role.get().parse().map(|role| CreateUser { name: name.get(), password: Secret(password.get()), role });
+        let operation = role.get().parse().map(|role| CreateUser {
+            name: name.get(),
+            password: Secret(password.get()),
+            role,
+        });
         task.submit(operation, move |_| {
             open.set(false);
             users.reload();
@@ -84,7 +88,8 @@ fn AddDialog(users: Query<Vec<User>>, open: RwSignal<bool>) -> impl IntoView {
 #[component]
 fn EditDialog(user: User, users: Query<Vec<User>>, open: RwSignal<bool>) -> impl IntoView {
     let User { id, revision, .. } = user;
-    let (task, role, password) = (Task::new(), RwSignal::new(user.role.to_string()), RwSignal::new(String::new()));
+    let (task, role, password) =
+        (Task::new(), RwSignal::new(user.role.to_string()), RwSignal::new(String::new()));
     let submit = move || {
         let password = Some(password.get()).filter(|password| !password.is_empty()).map(Secret);
         task.submit(role.get().parse().map(|role| UpdateUser { id, revision, role, password }), move |_| {

@@ -23,32 +23,34 @@ use crate::{
 #[component]
 pub fn CandidatePage() -> impl IntoView {
     let (address, opened, from) = (use_address(), use_opened(), use_parameter::<CandidateId>("from"));
-    let draft = Draft::new(move || opened.experiment.get().map(|found| patch_of(found, from.get())).unwrap_or_default());
+    let draft = Draft::new(move || {
+        opened.experiment.get().map(|found| patch_of(found, from.get())).unwrap_or_default()
+    });
     let fields = Query::after(opened.experiment, move |experiment| {
         Some(GetEditableFields { experiment: experiment.id, patch: patch_of(experiment, from.get()) })
     });
     let diff = preview_of(draft);
     let (task, label, rationale) = (Task::new(), RwSignal::new(String::new()), RwSignal::new(String::new()));
-    let submit = move || {
-        let operation = draft.change().map(|PreviewChange { experiment, patch, edits }| CreateCandidate {
-            experiment,
-            label: label.get(),
-            rationale: rationale.get(),
-            patch,
-            edits,
-        });
-        task.submit(operation, move |candidate| {
-            opened.experiment.reload();
-            if let Some(id) = opened.id.get() {
-                address.go(links::review(id, Some(CandidateRef::Id(candidate.id)), None));
-            }
-        });
-    };
+    let submit =
+        move || {
+            let operation = draft.change().map(|PreviewChange { experiment, patch, edits }| {
+                CreateCandidate { experiment, label: label.get(), rationale: rationale.get(), patch, edits }
+            });
+            task.submit(operation, move |candidate| {
+                opened.experiment.reload();
+                if let Some(id) = opened.id.get() {
+                    address.go(links::review(id, Some(CandidateRef::Id(candidate.id)), None));
+                }
+            });
+        };
     let starting_point = move |experiment: Experiment| {
-        let candidates = experiment.candidates.into_iter().map(|candidate| (candidate.id.to_string(), candidate.label));
-        let choices: Vec<_> = [(String::new(), "The original".to_owned())].into_iter().chain(candidates).collect();
+        let candidates =
+            experiment.candidates.into_iter().map(|candidate| (candidate.id.to_string(), candidate.label));
+        let choices: Vec<_> =
+            [(String::new(), "The original".to_owned())].into_iter().chain(candidates).collect();
         let selected = Signal::derive(move || or_empty(from.get()));
-        (choices.len() > 1).then(|| view! { <ParameterSelect label="Start from" parameter="from" choices selected /> })
+        (choices.len() > 1)
+            .then(|| view! { <ParameterSelect label="Start from" parameter="from" choices selected /> })
     };
     view! {
         <div class="editor">

@@ -50,7 +50,9 @@ impl CheckDraft {
         // Spaces can be what a check is about, so texts are not trimmed.
         let text = || Some(self.value.get()).filter(|text| !text.is_empty()).ok_or_else(missing);
         match self.kind() {
-            Equals if self.as_json.get() => check.value = Some(json_in(self.value, &name)?.ok_or_else(missing)?),
+            Equals if self.as_json.get() => {
+                check.value = Some(json_in(self.value, &name)?.ok_or_else(missing)?)
+            }
             Equals => check.value = Some(self.value.get().into()),
             Contains | IContains | StartsWith | Regex => check.value = Some(text()?.into()),
             ContainsAll | ContainsAny | IContainsAll | IContainsAny => {

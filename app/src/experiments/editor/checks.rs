@@ -3,7 +3,7 @@
 use assay_model::{
     Result,
     checks::{Check, CheckKind},
-    conversation::FinishReason,
+    conversation,
 };
 use leptos::prelude::*;
 
@@ -33,7 +33,7 @@ pub fn ChecksBuilder(checks: Checks) -> impl IntoView {
         view! {
             <fieldset class="check" aria-label="Check">
                 <div class="check-head">
-                    <SelectField label="The reply" name=check.name("kind") value=check.kind choices=choices::<CheckKind>() />
+                    <SelectField label="The reply" name=check.name("kind") value=check.kind choices={choices::<CheckKind>()} />
                     <Checkbox label="Not" checked=check.negated />
                     <IconButton label="Remove this check" glyph=Glyph::Close on_click=remove />
                 </div>
@@ -93,8 +93,8 @@ fn fields(check: CheckDraft, kind: CheckKind) -> AnyView {
             />
         }
         .into_any(),
-        CheckKind::FinishReason => {
-            view! { <SelectField label="Finish reason" name value=check.finish choices=choices::<self::FinishReason>() /> }
+        FinishReason => {
+            view! { <SelectField label="Finish reason" name value=check.finish choices={choices::<conversation::FinishReason>()} /> }
                 .into_any()
         }
         Latency => view! { <TextField label="Milliseconds" name value input=Input::Number placeholder="2000" /> }.into_any(),

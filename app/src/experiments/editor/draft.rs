@@ -53,7 +53,9 @@ impl Draft {
         let patch = match json_in(self.raw_patch, "patch")? {
             None => Vec::new(),
             Some(Value::Array(operations)) => operations,
-            Some(_) => return Err(Error::invalid("a patch is a list of operations; put them in [ ]").at("patch")),
+            Some(_) => {
+                return Err(Error::invalid("a patch is a list of operations; put them in [ ]").at("patch"));
+            }
         };
         Ok(PreviewChange { experiment, patch, edits: Vec::new() })
     }

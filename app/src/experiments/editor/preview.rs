@@ -15,7 +15,13 @@ pub fn preview_of(draft: Draft) -> Query<Diff> {
     let change = RwSignal::new(Ok(None));
     after_typing(
         move || drop(draft.change()),
-        move || change.set(draft.change().map(|change| Some(change).filter(|change| change.patch.len() + change.edits.len() > 0))),
+        move || {
+            change.set(
+                draft
+                    .change()
+                    .map(|change| Some(change).filter(|change| change.patch.len() + change.edits.len() > 0)),
+            )
+        },
     );
     Query::optional(move || change.get())
 }

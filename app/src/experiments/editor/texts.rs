@@ -56,7 +56,11 @@ fn Groups(draft: Draft, fields: Vec<EditableField>, focus: FieldGroup) -> impl I
         let total = fields.len();
         let open = group == focus || (focus_is_bare && group == FieldGroup::Conversation);
         let render = Callback::new(move |range: Range<usize>| {
-            fields[range].iter().map(|field| view! { <Field draft field=field.clone() /> }).collect_view().into_any()
+            fields[range]
+                .iter()
+                .map(|field| view! { <Field draft field=field.clone() /> })
+                .collect_view()
+                .into_any()
         });
         (total > 0).then(|| {
             view! {
@@ -79,7 +83,8 @@ fn Field(draft: Draft, field: EditableField) -> impl IntoView {
         _ => (Input::Text, 2, if present { "" } else { "The request has none. Text here adds it." }),
     };
     // A text area turns every line ending into `\n`, which must not count as an edit.
-    let line_ending = if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" };
+    let line_ending =
+        if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" };
     let original = text.replace("\r\n", "\n").replace('\r', "\n");
     let value = RwSignal::new(original.clone());
     let name = key.clone();

@@ -7,7 +7,9 @@ mod versions;
 use assay_model::{
     Error, Result,
     checks::CheckKind,
-    experiments::{CandidateRef, DEFAULT_CONCURRENCY, Experiment, PlanReplay, Replay, ReplayPlan, StartReplay},
+    experiments::{
+        CandidateRef, DEFAULT_CONCURRENCY, Experiment, PlanReplay, Replay, ReplayPlan, StartReplay,
+    },
     jobs::DEFAULT_CAP,
     providers::{ListModelChoices, ModelChoices},
 };
@@ -68,7 +70,9 @@ fn ReplayForm(experiment: Experiment, providers: Vec<ModelChoices>) -> impl Into
     let replay = Memo::new(move |_| fields.read());
     let plan = plan_of(replay, task);
     // Start waits for the plan of exactly these fields, so that nothing is spent unannounced.
-    let unplanned = Signal::derive(move || plan.read().as_ref().is_none_or(|(planned, _)| replay.read().as_ref() != Ok(planned)));
+    let unplanned = Signal::derive(move || {
+        plan.read().as_ref().is_none_or(|(planned, _)| replay.read().as_ref() != Ok(planned))
+    });
     let submit = move || {
         task.submit(replay.get().map(StartReplay), move |batch| {
             if let Some(model) = fields.model {
@@ -80,7 +84,8 @@ fn ReplayForm(experiment: Experiment, providers: Vec<ModelChoices>) -> impl Into
         });
     };
     let mut checks = experiment.scenarios.iter().flat_map(|scenario| &scenario.checks);
-    let needs_judge = checks.any(|check| check.check_type.kind == CheckKind::LlmRubric && check.provider.is_none());
+    let needs_judge =
+        checks.any(|check| check.check_type.kind == CheckKind::LlmRubric && check.provider.is_none());
     let model = match fields.model {
         Some(choice) => view! { <ModelFields choice needs_judge /> }.into_any(),
         None => view! {

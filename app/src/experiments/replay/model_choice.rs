@@ -33,7 +33,11 @@ impl ModelChoice {
         let start = last.filter(|last| named(&last.provider).is_some()).or_else(|| {
             let choices = recall(LAST_PROVIDER)
                 .and_then(|name| named(&name))
-                .or_else(|| providers.iter().find(|choices| own.as_ref().is_some_and(|own| choices.models.contains(own))))
+                .or_else(|| {
+                    providers
+                        .iter()
+                        .find(|choices| own.as_ref().is_some_and(|own| choices.models.contains(own)))
+                })
                 .or(providers.first())?;
             Some(ModelRef { provider: choices.provider.clone(), model: default_model(choices, own.as_ref()) })
         });
@@ -46,14 +50,17 @@ impl ModelChoice {
             judge: RwSignal::default(),
         };
         let follow_provider = move |choices: &Option<ModelChoices>, _: Option<&_>, _| {
-            choice.model.set(choices.as_ref().map(|choices| default_model(choices, own.as_ref())).unwrap_or_default());
+            choice.model.set(
+                choices.as_ref().map(|choices| default_model(choices, own.as_ref())).unwrap_or_default(),
+            );
         };
         Effect::watch(move || choice.choices(), follow_provider, false);
         choice
     }
 
     pub fn model(self) -> Result<ModelRef> {
-        let model = optional_text(self.model).ok_or_else(|| Error::invalid("name the model to call").at("model"))?;
+        let model =
+            optional_text(self.model).ok_or_else(|| Error::invalid("name the model to call").at("model"))?;
         Ok(ModelRef { provider: self.provider.get(), model })
     }
 
@@ -73,12 +80,13 @@ impl ModelChoice {
 #[component]
 pub fn ModelFields(choice: ModelChoice, needs_judge: bool) -> impl IntoView {
     let providers = choice.providers.get_value();
-    let choices = providers.iter().map(|choices| (choices.provider.clone(), choices.provider.clone())).collect();
+    let choices =
+        providers.iter().map(|choices| (choices.provider.clone(), choices.provider.clone())).collect();
     let models = Signal::derive(move || choice.choices().map(|choices| choices.models).unwrap_or_default());
     let judge = needs_judge.then(|| {
-        let everywhere = providers.iter().flat_map(|choices| {
-            choices.models.iter().map(|model| format!("{}:{model}", choices.provider))
-        });
+        let everywhere = providers
+            .iter()
+            .flat_map(|choices| choices.models.iter().map(|model| format!("{}:{model}", choices.provider)));
         view! {
             <TextField
                 label="Judge for rubrics"
@@ -86,7 +94,7 @@ pub fn ModelFields(choice: ModelChoice, needs_judge: bool) -> impl IntoView {
                 value=choice.judge
                 input=Input::Code
                 placeholder="The replayed model, or PROVIDER:MODEL"
-                suggestions=everywhere.collect::<Vec<_>>()
+                suggestions=Vec::from_iter(everywhere)
             />
         }
     });

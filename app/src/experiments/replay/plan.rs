@@ -16,8 +16,12 @@ pub fn PlanView(plan: ReplayPlan) -> impl IntoView {
         _ => format!("{} + {} to judge", format::number(runs), format::number(judge_calls)),
     };
     let (cost, basis) = match estimate {
-        None => (format::cost(None), "A model has no price. An administrator can set one in Settings.".to_owned()),
-        Some(CostEstimate { low_usd, high_usd, basis }) if low_usd == high_usd => (low_usd.to_string(), basis),
+        None => {
+            (format::cost(None), "A model has no price. An administrator can set one in Settings.".to_owned())
+        }
+        Some(CostEstimate { low_usd, high_usd, basis }) if low_usd == high_usd => {
+            (low_usd.to_string(), basis)
+        }
         Some(CostEstimate { low_usd, high_usd, basis }) => (format!("{low_usd} to {high_usd}"), basis),
     };
     let note = |note: String| view! { <Notice tone=Tone::Warning>{format::sentence(&note)}</Notice> };

@@ -22,9 +22,13 @@ impl Versions {
     pub fn of(experiment: &Experiment) -> Self {
         let tick = |label: &str, checked| Tick { label: label.to_owned(), checked: RwSignal::new(checked) };
         let mut candidates = vec![(CandidateRef::Baseline, tick("Baseline", true))];
-        candidates.extend(experiment.candidates.iter().map(|one| (CandidateRef::Id(one.id), tick(&one.label, true))));
-        let mut scenarios = vec![(ScenarioRef::Original, tick("Original input", experiment.scenarios.is_empty()))];
-        scenarios.extend(experiment.scenarios.iter().map(|one| (ScenarioRef::Id(one.id), tick(&one.label, true))));
+        candidates.extend(
+            experiment.candidates.iter().map(|one| (CandidateRef::Id(one.id), tick(&one.label, true))),
+        );
+        let mut scenarios =
+            vec![(ScenarioRef::Original, tick("Original input", experiment.scenarios.is_empty()))];
+        scenarios
+            .extend(experiment.scenarios.iter().map(|one| (ScenarioRef::Id(one.id), tick(&one.label, true))));
         Self { candidates: StoredValue::new(candidates), scenarios: StoredValue::new(scenarios) }
     }
 

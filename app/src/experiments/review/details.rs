@@ -15,8 +15,8 @@ use leptos::prelude::*;
 use crate::{
     api::{Query, Task},
     components::{
-        Badge, Button, Card, DeleteButton, Emphasis, Fact, Glyph, LinkButton, Loaded, LongText, MessageView, Notice,
-        Stepwise, Tone, when,
+        Badge, Button, Card, DeleteButton, Emphasis, Fact, Glyph, LinkButton, Loaded, LongText, MessageView,
+        Notice, Stepwise, Tone, when,
     },
     experiments::{frame::use_opened, links},
 };
@@ -25,7 +25,9 @@ use crate::{
 pub fn CandidateCard(experiment: ExperimentId, candidate: Candidate) -> impl IntoView {
     let Candidate { id, label, rationale, rationale_html, created_by, created_at, .. } = candidate;
     let opened = use_opened();
-    let delete = Callback::new(move |task: Task| task.run(DeleteCandidate { id }, move |()| opened.experiment.reload()));
+    let delete = Callback::new(move |task: Task| {
+        task.run(DeleteCandidate { id }, move |()| opened.experiment.reload())
+    });
     let actions = move || {
         view! {
             <LinkButton label="Edit a copy" href=links::new_candidate(experiment, Some(id)) emphasis=Emphasis::Quiet />
@@ -49,7 +51,9 @@ pub fn CandidateCard(experiment: ExperimentId, candidate: Candidate) -> impl Int
 pub fn ScenarioCard(scenario: Scenario) -> impl IntoView {
     let Scenario { id, label, checks, .. } = scenario;
     let opened = use_opened();
-    let delete = Callback::new(move |task: Task| task.run(DeleteScenario { id }, move |()| opened.experiment.reload()));
+    let delete = Callback::new(move |task: Task| {
+        task.run(DeleteScenario { id }, move |()| opened.experiment.reload())
+    });
     let title = format!("Checks of “{label}”");
     let actions = move || {
         view! { <DeleteButton thing=format!("scenario “{label}”") consequence="Its runs go with it." on_confirm=delete /> }
@@ -81,7 +85,8 @@ pub fn SourceCard(id: ExperimentId, format: &'static str, notes: Vec<String>) ->
             view! { <ul class="bullets">{notes.into_iter().map(note).collect_view()}</ul> }.into_any()
         }
     };
-    let offer = move || view! { <div><Button label="Show the original" on_click=move || asked.set(true) /></div> };
+    let offer =
+        move || view! { <div><Button label="Show the original" on_click=move || asked.set(true) /></div> };
     let texts = |source: Source| {
         view! {
             <h3>"Original"</h3>
@@ -107,8 +112,10 @@ pub fn SourceCard(id: ExperimentId, format: &'static str, notes: Vec<String>) ->
 #[component]
 pub fn RequestCard(fields: Vec<EditableField>) -> impl IntoView {
     let edit = use_opened().id.get_untracked().map(|id| links::new_candidate(id, None)).unwrap_or_default();
-    let (settings, texts): (Vec<_>, Vec<_>) =
-        fields.into_iter().filter(|field| field.present).partition(|field| field.group == FieldGroup::Settings);
+    let (settings, texts): (Vec<_>, Vec<_>) = fields
+        .into_iter()
+        .filter(|field| field.present)
+        .partition(|field| field.group == FieldGroup::Settings);
     let total = texts.len();
     let render = Callback::new(move |range: Range<usize>| {
         let text = |field: &EditableField| {

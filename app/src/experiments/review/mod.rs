@@ -36,13 +36,15 @@ pub fn ReviewPage() -> impl IntoView {
         artifact,
     };
     let request = Query::after(experiment, move |experiment| {
-        lacks_candidate(&experiment).then(|| GetEditableFields { experiment: experiment.id, patch: Vec::new() })
+        lacks_candidate(&experiment)
+            .then(|| GetEditableFields { experiment: experiment.id, patch: Vec::new() })
     });
     let change = Query::after(experiment, move |experiment| {
         (!lacks_candidate(&experiment)).then(|| diff_of(&experiment, selection.artifact()))
     });
     let effect = Query::after(experiment, move |experiment| {
-        let shows_change = matches!(selection.artifact(), Artifact::Prompt | Artifact::Input | Artifact::Request);
+        let shows_change =
+            matches!(selection.artifact(), Artifact::Prompt | Artifact::Input | Artifact::Request);
         (shows_change && !experiment.summaries.is_empty()).then(|| diff_of(&experiment, Artifact::Response))
     });
     view! {
@@ -67,14 +69,18 @@ pub fn ReviewPage() -> impl IntoView {
 
 #[component]
 fn Toolbar(experiment: Experiment, selection: Selection) -> impl IntoView {
-    let candidates = experiment.candidates.iter().map(|candidate| (candidate.id.to_string(), candidate.label.clone()));
+    let candidates =
+        experiment.candidates.iter().map(|candidate| (candidate.id.to_string(), candidate.label.clone()));
     let candidates: Vec<_> = candidates.collect();
-    let scenarios = experiment.scenarios.iter().map(|scenario| (scenario.id.to_string(), scenario.label.clone()));
-    let scenarios: Vec<_> = [("original".to_owned(), "Original input".to_owned())].into_iter().chain(scenarios).collect();
+    let scenarios =
+        experiment.scenarios.iter().map(|scenario| (scenario.id.to_string(), scenario.label.clone()));
+    let scenarios: Vec<_> =
+        [("original".to_owned(), "Original input".to_owned())].into_iter().chain(scenarios).collect();
     let experiment = StoredValue::new(experiment);
     let candidate = Signal::derive(move || selection.candidate(&experiment.read_value()).to_string());
     let scenario = Signal::derive(move || selection.scenario(&experiment.read_value()).to_string());
-    let layouts = [("split", "Split"), ("unified", "Unified")].map(|(value, label)| (value.to_owned(), label.to_owned()));
+    let layouts = [("split", "Split"), ("unified", "Unified")]
+        .map(|(value, label)| (value.to_owned(), label.to_owned()));
     view! {
         <div class="toolbar">
             {(!candidates.is_empty()).then(|| view! {
@@ -84,7 +90,7 @@ fn Toolbar(experiment: Experiment, selection: Selection) -> impl IntoView {
                 <ParameterSelect label="Scenario" parameter="scenario" choices=scenarios selected=scenario />
             })}
             <div class="row toolbar-end">
-                <ParameterTabs label="Artifact" parameter="artifact" choices=choices::<Artifact>() />
+                <ParameterTabs label="Artifact" parameter="artifact" choices={choices::<Artifact>()} />
                 <div class="roomy">
                     <ParameterTabs label="Layout" parameter="view" choices=layouts.to_vec() />
                 </div>
@@ -103,7 +109,8 @@ fn Context(experiment: Experiment, selection: Selection) -> impl IntoView {
     let candidate = move || {
         let experiment = experiment.read_value();
         let selected = selection.candidate(&experiment).id().filter(|_| !is_source());
-        let candidate = experiment.candidates.iter().find(|candidate| Some(candidate.id) == selected).cloned();
+        let candidate =
+            experiment.candidates.iter().find(|candidate| Some(candidate.id) == selected).cloned();
         candidate.map(|candidate| view! { <CandidateCard experiment=id candidate /> }).into_any()
     };
     let scenario = move || {

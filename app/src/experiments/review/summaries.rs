@@ -61,7 +61,12 @@ struct Case {
 type Selected = Memo<(CandidateRef, ScenarioRef)>;
 
 #[component]
-fn Grid(experiment: StoredValue<Experiment>, selection: Selection, model: ModelRef, simulated: bool) -> impl IntoView {
+fn Grid(
+    experiment: StoredValue<Experiment>,
+    selection: Selection,
+    model: ModelRef,
+    simulated: bool,
+) -> impl IntoView {
     let selected: Selected = Memo::new(move |_| {
         let experiment = experiment.read_value();
         (selection.candidate(&experiment), selection.scenario(&experiment))
@@ -70,7 +75,10 @@ fn Grid(experiment: StoredValue<Experiment>, selection: Selection, model: ModelR
     let is_own = |summary: &&Summary| summary.model == model && summary.simulated == simulated;
     let summaries: Vec<Summary> = experiment.summaries.iter().filter(is_own).cloned().collect();
     let cases = cases(&experiment, &summaries);
-    let candidates = experiment.candidates.iter().map(|candidate| (CandidateRef::Id(candidate.id), candidate.label.clone()));
+    let candidates = experiment
+        .candidates
+        .iter()
+        .map(|candidate| (CandidateRef::Id(candidate.id), candidate.label.clone()));
     let (versions, labels): (Vec<_>, Vec<_>) =
         [(CandidateRef::Baseline, "Baseline".to_owned())].into_iter().chain(candidates).unzip();
     let style = format!("--versions: {}", versions.len());
@@ -78,7 +86,8 @@ fn Grid(experiment: StoredValue<Experiment>, selection: Selection, model: ModelR
     let row = move |case: &Case| {
         let cell = |candidate: &CandidateRef| {
             let place = (*candidate, case.scenario);
-            let summary = summaries.iter().find(|summary| (summary.candidate, summary.scenario) == place).cloned();
+            let summary =
+                summaries.iter().find(|summary| (summary.candidate, summary.scenario) == place).cloned();
             view! { <Cell place summary selected /> }
         };
         view! {
@@ -91,7 +100,8 @@ fn Grid(experiment: StoredValue<Experiment>, selection: Selection, model: ModelR
             </div>
         }
     };
-    let render = Callback::new(move |range: Range<usize>| cases[range].iter().map(&row).collect_view().into_any());
+    let render =
+        Callback::new(move |range: Range<usize>| cases[range].iter().map(&row).collect_view().into_any());
     view! {
         <section class="card" aria-label="Results">
             <header>

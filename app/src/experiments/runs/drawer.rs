@@ -21,7 +21,9 @@ pub fn RunDrawer(batch: JobId) -> impl IntoView {
     let runs = Query::after(use_opened().experiment, move |_| Some(ListRuns { batch, from: from.get() }));
     let shown = move |page: &RunPage| asked.get().or(page.runs.first().map(|run| run.id));
     let run = Query::after(runs, move |page| shown(&page).map(|id| GetRun { id }));
-    let turn_to = move |from: Option<u32>| Callback::new(move |()| address.set(&[("from", &or_empty(from)), ("run", "")]));
+    let turn_to = move |from: Option<u32>| {
+        Callback::new(move |()| address.set(&[("from", &or_empty(from)), ("run", "")]))
+    };
     let selector = move |page: RunPage| {
         let mut choices: Vec<_> = page.runs.iter().map(|run| (run.id.to_string(), describe(run))).collect();
         if let Some(id) = asked.get().filter(|id| page.runs.iter().all(|run| run.id != *id)) {
@@ -49,5 +51,11 @@ pub fn RunDrawer(batch: JobId) -> impl IntoView {
 }
 
 fn describe(run: &RunListing) -> String {
-    format!("{} · {} · repeat {} · {}", run.candidate_label, run.scenario_label, run.repeat, run.state.label())
+    format!(
+        "{} · {} · repeat {} · {}",
+        run.candidate_label,
+        run.scenario_label,
+        run.repeat,
+        run.state.label()
+    )
 }

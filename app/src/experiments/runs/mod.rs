@@ -29,7 +29,8 @@ pub fn HistoryPage() -> impl IntoView {
     let batches = Query::after(opened.experiment, move |experiment| {
         Some(ListBatches { experiment: experiment.id, before: before.get() })
     });
-    let turn_to = move |before: Option<JobId>| Callback::new(move |()| address.set(&[("before", &or_empty(before))]));
+    let turn_to =
+        move |before: Option<JobId>| Callback::new(move |()| address.set(&[("before", &or_empty(before))]));
     let content = move |page: BatchPage| {
         if page.batches.is_empty() && before.get().is_none() {
             return view! {
@@ -47,7 +48,8 @@ pub fn HistoryPage() -> impl IntoView {
         }
         .into_any()
     };
-    let drawer = move || batch.get().filter(|_| hydrated.get()).map(|batch| view! { <RunDrawer batch /> }).into_any();
+    let drawer =
+        move || batch.get().filter(|_| hydrated.get()).map(|batch| view! { <RunDrawer batch /> }).into_any();
     view! {
         <Loaded query=batches children=content />
         {drawer}

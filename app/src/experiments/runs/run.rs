@@ -10,8 +10,8 @@ use leptos::{html, prelude::*};
 use super::checks::CheckResults;
 use crate::{
     components::{
-        Button, CopyButton, Emphasis, Fact, Glyph, LongText, MessageView, Notice, ParameterTabs, SimulatedBadge,
-        Timeline, Tone,
+        Button, CopyButton, Emphasis, Fact, Glyph, LongText, MessageView, Notice, ParameterTabs,
+        SimulatedBadge, Timeline, Tone,
     },
     experiments::counts::RunStateBadge,
     format,
@@ -27,7 +27,9 @@ pub fn RunView(run: Run) -> impl IntoView {
     let model = run.model.to_string();
     let content = move || match tab.get().as_deref() {
         Some("checks") => view! { <CheckResults state checks=run.checks.clone() /> }.into_any(),
-        Some("raw") => view! { <Raw request=format!("{:#}", run.request) response=run.response.clone() /> }.into_any(),
+        Some("raw") => {
+            view! { <Raw request=format!("{:#}", run.request) response=run.response.clone() /> }.into_any()
+        }
         _ => view! { <Messages run=run.clone() /> }.into_any(),
     };
     view! {
@@ -127,7 +129,8 @@ fn tokens(usage: Usage) -> String {
         (usage.cache_write_tokens, "written to the cache"),
         (usage.reasoning_tokens, "of reasoning"),
     ];
-    let mut text = format!("{} in, {} out", format::number(usage.input_tokens), format::number(usage.output_tokens));
+    let mut text =
+        format!("{} in, {} out", format::number(usage.input_tokens), format::number(usage.output_tokens));
     for (tokens, kind) in parts.into_iter().filter(|(tokens, _)| *tokens > 0) {
         text.push_str(&format!(" · {} {kind}", format::number(tokens)));
     }
