@@ -83,8 +83,6 @@ fn Field(draft: Draft, field: EditableField) -> impl IntoView {
         _ => (Input::Text, 2, if present { "" } else { "The request has none. Text here adds it." }),
     };
     // A text area turns every line ending into `\n`, which must not count as an edit.
-    let line_ending =
-        if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" };
     let original = text.replace("\r\n", "\n").replace('\r', "\n");
     let value = RwSignal::new(original.clone());
     let name = key.clone();
@@ -92,7 +90,7 @@ fn Field(draft: Draft, field: EditableField) -> impl IntoView {
         let mut edits = draft.edits.write();
         edits.retain(|edit| edit.key != key);
         if *text != original {
-            edits.push(FieldEdit { key: key.clone(), text: text.replace('\n', line_ending) });
+            edits.push(FieldEdit { key: key.clone(), text: text.clone() });
         }
     };
     Effect::watch(move || value.get(), record, true);
