@@ -40,7 +40,13 @@ pub fn AccountPage() -> impl IntoView {
             <Card title="Change your password">
                 <Form task on_submit=submit>
                     {when(move || changed.get(), done)}
-                    <TextField label="Current password" name="current" value=current input=Input::Password required=true />
+                    <TextField
+                        label="Current password"
+                        name="current"
+                        value=current
+                        input=Input::Password
+                        required=true
+                    />
                     <NewPasswordField label="New password" value=password />
                     <FormActions submit="Change password" />
                 </Form>

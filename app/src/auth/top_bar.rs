@@ -28,7 +28,9 @@ const SECTIONS: &[Section] = &[
 pub fn TopBar() -> impl IntoView {
     view! {
         <header class="top-bar">
-            <a class="skip-link" href="#content" rel="external">"Skip to the content"</a>
+            <a class="skip-link" href="#content" rel="external">
+                "Skip to the content"
+            </a>
             <a class="brand" href="/">
                 <Icon glyph=Glyph::Flask />
                 "Assay"

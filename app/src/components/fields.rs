@@ -160,7 +160,11 @@ pub fn Checkbox(#[prop(into)] label: String, checked: RwSignal<bool>) -> impl In
 pub(super) fn options(choices: Vec<Choice>, selected: &str) -> AnyView {
     let option = |(value, label): Choice| {
         let selected = value == selected;
-        view! { <option value=value selected=selected>{label}</option> }
+        view! {
+            <option value=value selected=selected>
+                {label}
+            </option>
+        }
     };
     choices.into_iter().map(option).collect_view().into_any()
 }

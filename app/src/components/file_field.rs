@@ -25,7 +25,11 @@ pub fn FileField(
     let control = view! {
         <span class="drop-zone" class:dragging=move || dragging.get()>
             <Icon glyph=Glyph::Upload />
-            <span>{move || chosen.get().unwrap_or_else(|| "Drop a file here, or click to choose one".to_owned())}</span>
+            <span>
+                {move || {
+                    chosen.get().unwrap_or_else(|| "Drop a file here, or click to choose one".to_owned())
+                }}
+            </span>
             <input
                 node_ref=file.0
                 type="file"

@@ -32,7 +32,13 @@ pub fn Form(task: Task, #[prop(into)] on_submit: Callback<()>, children: Childre
         let error =
             task.error.get().filter(|error| !state.names.read().iter().any(|name| names(error, name)));
         error
-            .map(|error| view! { <div class="form-error" tabindex="-1"><ErrorNotice error /></div> })
+            .map(|error| {
+                view! {
+                    <div class="form-error" tabindex="-1">
+                        <ErrorNotice error />
+                    </div>
+                }
+            })
             .into_any()
     };
     let submit = move |event: SubmitEvent| {
@@ -79,13 +85,7 @@ pub fn FormActions(
     #[prop(into, default = false.into())] disabled: Signal<bool>,
 ) -> impl IntoView {
     let cancel = use_context().map(|Dismiss(on_click)| view! { <Button label="Cancel" on_click /> });
-    view! {
-        <div class="form-actions">
-            {cancel}
-            <Submit label=submit emphasis disabled />
-        </div>
-    }
-    .into_any()
+    view! { <div class="form-actions">{cancel} <Submit label=submit emphasis disabled /></div> }.into_any()
 }
 
 /// The place for errors about `name`, where that is a group of controls and not one field.
@@ -110,7 +110,13 @@ pub(super) fn claim_errors(name: String) -> Signal<Option<String>> {
 }
 
 pub(super) fn error_message(error: Signal<Option<String>>) -> AnyView {
-    let message = |text| view! { <p class="field-error" role="alert" tabindex="-1">{text}</p> };
+    let message = |text| {
+        view! {
+            <p class="field-error" role="alert" tabindex="-1">
+                {text}
+            </p>
+        }
+    };
     (move || error.get().map(message).into_any()).into_any()
 }
 

@@ -99,7 +99,14 @@ pub fn ResumeButton(job: Job, on_resumed: Callback<()>) -> impl IntoView {
         view! {
             <Dialog title="Resume with a new cap" open>
                 <Form task on_submit=resume>
-                    <TextField label="New cap in dollars" name="max_cost_usd" value=cap input=Input::Number hint required=true />
+                    <TextField
+                        label="New cap in dollars"
+                        name="max_cost_usd"
+                        value=cap
+                        input=Input::Number
+                        hint
+                        required=true
+                    />
                     <FormActions submit="Resume" />
                 </Form>
             </Dialog>

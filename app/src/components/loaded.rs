@@ -61,7 +61,9 @@ fn boundary(resource: Resource<Answer>, essential: bool, render: Render) -> AnyV
         Err(error) => view! { <ErrorNotice error /> }.into_any(),
     };
     view! {
-        <Transition fallback=|| view! { <p class="loading">"Loading…"</p> }>
+        <Transition fallback=|| {
+            view! { <p class="loading">"Loading…"</p> }
+        }>
             {
                 let changed = Memo::new(move |_| resource.get());
                 move || {

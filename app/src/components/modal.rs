@@ -70,7 +70,15 @@ pub fn Modal(
     };
     // The close button comes last, so that the first field is what receives the focus.
     view! {
-        <dialog node_ref=dialog class=class aria-label=title.clone() on:close=move |_| { on_close.try_run(()); } on:click=on_click>
+        <dialog
+            node_ref=dialog
+            class=class
+            aria-label=title.clone()
+            on:close=move |_| {
+                on_close.try_run(());
+            }
+            on:click=on_click
+        >
             <div class="modal-frame">
                 <h2>{title.clone()}</h2>
                 <div class="modal-body">

@@ -105,6 +105,13 @@ pub fn Pager(
     };
     let is_paged = back.1.is_some() || forward.1.is_some();
     is_paged
-        .then(|| view! { <nav class="pager" aria-label="Pages">{button(back)} {button(forward)}</nav> })
+        .then(|| {
+            view! {
+                <nav class="pager" aria-label="Pages">
+                    {button(back)}
+                    {button(forward)}
+                </nav>
+            }
+        })
         .into_any()
 }

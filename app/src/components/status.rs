@@ -23,10 +23,10 @@ pub fn Badge(
     #[prop(optional)] glyph: Option<Glyph>,
 ) -> impl IntoView {
     view! {
-        <span class=format!("badge {}", tone.class())>
-            {glyph.map(|glyph| view! { <Icon glyph /> })}
-            {label}
-        </span>
+        <span class=format!(
+            "badge {}",
+            tone.class(),
+        )>{glyph.map(|glyph| view! { <Icon glyph /> })} {label}</span>
     }
     .into_any()
 }

@@ -37,7 +37,12 @@ pub fn Stepwise(
         };
         let button = || {
             view! {
-                <button type="button" class="more" disabled=move || !hydrated.get() on:click=move |_| *steps.write() += 1>
+                <button
+                    type="button"
+                    class="more"
+                    disabled=move || !hydrated.get()
+                    on:click=move |_| *steps.write() += 1
+                >
                     <Icon glyph=Glyph::Unfold />
                     {label}
                 </button>
@@ -46,7 +51,11 @@ pub fn Stepwise(
         (left > 0).then(button).into_any()
     };
     view! {
-        <For each=move || 0..=steps.get() key=|index| *index children=move |index| render.run(range_of(index)) />
+        <For
+            each=move || 0..=steps.get()
+            key=|index| *index
+            children=move |index| render.run(range_of(index))
+        />
         {more}
     }
     .into_any()

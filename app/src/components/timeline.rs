@@ -38,10 +38,17 @@ pub fn MessageView(#[prop(into)] speaker: String, parts: Vec<Part>) -> impl Into
 
 fn part(content: Part) -> AnyView {
     match content {
-        Part::Text(text) => view! { <div class="text"><LongText text /></div> }.into_any(),
+        Part::Text(text) => view! {
+            <div class="text">
+                <LongText text />
+            </div>
+        }
+        .into_any(),
         Part::Refusal(text) => view! {
             <Badge label="Refusal" tone=Tone::Warning />
-            <div class="text"><LongText text /></div>
+            <div class="text">
+                <LongText text />
+            </div>
         }
         .into_any(),
         Part::Image(image) => view! { <Thumbnail url=image.url /> }.into_any(),
@@ -49,7 +56,9 @@ fn part(content: Part) -> AnyView {
             let text = if text.is_empty() { "The provider does not show it.".to_owned() } else { text };
             view! {
                 <Disclosure summary="Reasoning">
-                    <div class="text muted"><LongText text /></div>
+                    <div class="text muted">
+                        <LongText text />
+                    </div>
                     {signature.map(|signature| view! { <Badge label=signature.kind.label() /> })}
                 </Disclosure>
             }
@@ -62,7 +71,9 @@ fn part(content: Part) -> AnyView {
                     <strong class="code">{name}</strong>
                     <span class="code muted">{id}</span>
                 </div>
-                <pre><LongText text=pretty_json(&arguments) /></pre>
+                <pre>
+                    <LongText text=pretty_json(&arguments) />
+                </pre>
             </div>
         }
         .into_any(),
@@ -82,7 +93,9 @@ fn part(content: Part) -> AnyView {
         }
         Part::Other { kind, json } => view! {
             <Disclosure summary=kind>
-                <pre><LongText text=pretty_json(&json) /></pre>
+                <pre>
+                    <LongText text=pretty_json(&json) />
+                </pre>
             </Disclosure>
         }
         .into_any(),
@@ -100,7 +113,14 @@ fn Thumbnail(url: String) -> impl IntoView {
     let (allowed, enlarged, broken) = (RwSignal::new(!is_remote), RwSignal::new(false), RwSignal::new(false));
     let url = StoredValue::new(url);
     let image = move || {
-        view! { <img src=url.get_value() alt="Attached image" referrerpolicy="no-referrer" on:error=move |_| broken.set(true) /> }
+        view! {
+            <img
+                src=url.get_value()
+                alt="Attached image"
+                referrerpolicy="no-referrer"
+                on:error=move |_| broken.set(true)
+            />
+        }
     };
     let offer = move || {
         view! {
@@ -112,7 +132,12 @@ fn Thumbnail(url: String) -> impl IntoView {
     };
     let thumbnail = move || {
         view! {
-            <button type="button" class="thumbnail" aria-label="Open the image at full size" on:click=move |_| enlarged.set(true)>
+            <button
+                type="button"
+                class="thumbnail"
+                aria-label="Open the image at full size"
+                on:click=move |_| enlarged.set(true)
+            >
                 {image()}
             </button>
         }

@@ -49,8 +49,7 @@ pub fn ExperimentFrame() -> impl IntoView {
     provide_context(Opened { id, experiment, sidebar_open, replay_open, watched: RwSignal::new(None) });
     view! {
         <div class="with-sidebar">
-            {when(move || sidebar_open.get(), Sidebar)}
-            <div class="page wide">
+            {when(move || sidebar_open.get(), Sidebar)} <div class="page wide">
                 <Loaded query=experiment essential=true let:experiment>
                     <Header experiment />
                 </Loaded>

@@ -34,29 +34,51 @@ pub fn Header(experiment: Experiment) -> impl IntoView {
     view! {
         <PageTitle text=title.clone() />
         <header class="page-header experiment-header">
-            <IconButton label="Show or hide the list of experiments" glyph=Glyph::Sidebar on_click=toggle_sidebar />
+            <IconButton
+                label="Show or hide the list of experiments"
+                glyph=Glyph::Sidebar
+                on_click=toggle_sidebar
+            />
             <div class="grow">
                 <div class="row tight">
                     <h1>{title.clone()}</h1>
                     <SyntheticBadge synthetic />
                     <IconButton label="Rename" glyph=Glyph::Edit on_click=move || renaming.set(true) />
-                    <DeleteExperimentButton id title on_deleted=Callback::new(move |_| address.go("/".to_owned())) />
+                    <DeleteExperimentButton
+                        id
+                        title
+                        on_deleted=Callback::new(move |_| address.go("/".to_owned()))
+                    />
                 </div>
                 <div class="row muted small">
-                    {model.map(|model| view! { <span>{model}</span> })}
-                    <span>{protocol.label()}</span>
+                    {model.map(|model| view! { <span>{model}</span> })} <span>{protocol.label()}</span>
                     <span class="code">{id.to_string()}</span>
                 </div>
             </div>
             <div class="row">
                 <LinkButton label="New scenario" href=links::new_scenario(id) glyph=Glyph::Plus />
-                <LinkButton label="Edit prompt" href=links::new_candidate(id, None) glyph=Glyph::Edit emphasis=edit />
-                <Button label="Replay" glyph=Glyph::Play emphasis=replay on_click=move || opened.replay_open.set(true) />
+                <LinkButton
+                    label="Edit prompt"
+                    href=links::new_candidate(id, None)
+                    glyph=Glyph::Edit
+                    emphasis=edit
+                />
+                <Button
+                    label="Replay"
+                    glyph=Glyph::Play
+                    emphasis=replay
+                    on_click=move || opened.replay_open.set(true)
+                />
             </div>
         </header>
         <nav class="tabs" aria-label="Experiment">
             <Tab label="Changes" href=links::experiment(id) current=is_at(links::experiment(id)) />
-            <Tab label="Run history" href=links::history(id) current=is_at(links::history(id)) count=batches />
+            <Tab
+                label="Run history"
+                href=links::history(id)
+                current=is_at(links::history(id))
+                count=batches
+            />
         </nav>
         {when(move || renaming.get(), rename)}
     }

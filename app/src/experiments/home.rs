@@ -36,7 +36,12 @@ pub fn HomePage() -> impl IntoView {
         <div class="page home">
             <PageHeader title="Experiments">
                 <ExperimentSearch filter />
-                <LinkButton label="Import a request" href="/import" emphasis=Emphasis::Primary glyph=Glyph::Plus />
+                <LinkButton
+                    label="Import a request"
+                    href="/import"
+                    emphasis=Emphasis::Primary
+                    glyph=Glyph::Plus
+                />
             </PageHeader>
             <Loaded query=experiments essential=true children=content />
         </div>
@@ -58,7 +63,9 @@ fn FirstSteps() -> impl IntoView {
             <ol>
                 <li>
                     <h3>"Connect a model"</h3>
-                    <p class="muted">"A hosted provider, or a server on your own machine. An administrator adds it once, for everyone."</p>
+                    <p class="muted">
+                        "A hosted provider, or a server on your own machine. An administrator adds it once, for everyone."
+                    </p>
                     <LinkButton label="Add a provider" href="/settings/providers" />
                 </li>
                 <li>
@@ -68,7 +75,9 @@ fn FirstSteps() -> impl IntoView {
                 </li>
                 <li>
                     <h3>"Or look around first"</h3>
-                    <p class="muted">"A synthetic experiment on the built-in simulator. It needs no key and costs nothing."</p>
+                    <p class="muted">
+                        "A synthetic experiment on the built-in simulator. It needs no key and costs nothing."
+                    </p>
                     <Button label="Load the demo" on_click=load_demo disabled=task.pending />
                 </li>
             </ol>

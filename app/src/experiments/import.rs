@@ -56,7 +56,12 @@ pub fn ImportPage() -> impl IntoView {
                 <ParameterTabs label="Way to import" parameter="by" choices=ways />
                 {when(move || !pasting(), move || view! { <Files fields /> })}
                 {when(pasting, move || view! { <Texts fields /> })}
-                <TextField label="Title" name="title" value=fields.title placeholder="Taken from the request" />
+                <TextField
+                    label="Title"
+                    name="title"
+                    value=fields.title
+                    placeholder="Taken from the request"
+                />
                 <Shape fields />
                 <FormActions submit="Import" />
             </Form>
@@ -84,7 +89,14 @@ fn Texts(fields: Fields) -> impl IntoView {
     view! {
         <TextArea label="Request JSON" name="text" value=fields.text rows=12 input=Input::Code placeholder />
         <Disclosure summary="Add the historical response">
-            <TextArea label="Response" name="response" value=fields.response_text rows=6 input=Input::Code hint=RESPONSE_HINT />
+            <TextArea
+                label="Response"
+                name="response"
+                value=fields.response_text
+                rows=6
+                input=Input::Code
+                hint=RESPONSE_HINT
+            />
         </Disclosure>
     }
     .into_any()
@@ -97,13 +109,37 @@ fn Shape(fields: Fields) -> impl IntoView {
     view! {
         <Disclosure summary="Format and field mappings">
             <div class="columns">
-                <SelectField label="Format" name="format" value=fields.format choices=or_recognised(choices::<ImportFormat>()) />
-                <SelectField label="Protocol" name="protocol" value=fields.protocol choices=or_recognised(choices::<Protocol>()) />
+                <SelectField
+                    label="Format"
+                    name="format"
+                    value=fields.format
+                    choices=or_recognised(choices::<ImportFormat>())
+                />
+                <SelectField
+                    label="Protocol"
+                    name="protocol"
+                    value=fields.protocol
+                    choices=or_recognised(choices::<Protocol>())
+                />
             </div>
-            <p class="muted">"For another shape, say where things are with JSON Pointers from the root of the document."</p>
+            <p class="muted">
+                "For another shape, say where things are with JSON Pointers from the root of the document."
+            </p>
             <div class="columns">
-                <TextField label="Pointer to the request" name="request_pointer" value=fields.request_pointer input=Input::Code placeholder="/payload/request" />
-                <TextField label="Pointer to the response" name="response_pointer" value=fields.response_pointer input=Input::Code placeholder="/payload/response" />
+                <TextField
+                    label="Pointer to the request"
+                    name="request_pointer"
+                    value=fields.request_pointer
+                    input=Input::Code
+                    placeholder="/payload/request"
+                />
+                <TextField
+                    label="Pointer to the response"
+                    name="response_pointer"
+                    value=fields.response_pointer
+                    input=Input::Code
+                    placeholder="/payload/response"
+                />
             </div>
             <TextArea
                 label="Pointers to single fields"

@@ -77,7 +77,9 @@ pub fn DeleteExperimentButton(
         <DeleteButton
             thing=format!("experiment “{title}”")
             consequence="Its candidates, scenarios and runs go with it."
-            on_confirm=Callback::new(move |task: Task| task.run(DeleteExperiment { id }, move |()| on_deleted.run(id)))
+            on_confirm=Callback::new(move |task: Task| {
+                task.run(DeleteExperiment { id }, move |()| on_deleted.run(id))
+            })
         />
     }
     .into_any()
@@ -95,7 +97,11 @@ fn Row(
         <li>
             <div class="list-main">
                 <div class="row tight">
-                    <a class="row-link" href=links::experiment(id) aria-current=move || (current.get() == Some(id)).then_some("page")>
+                    <a
+                        class="row-link"
+                        href=links::experiment(id)
+                        aria-current=move || (current.get() == Some(id)).then_some("page")
+                    >
                         {title.clone()}
                     </a>
                     <SyntheticBadge synthetic />

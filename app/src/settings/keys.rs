@@ -31,7 +31,12 @@ pub fn KeysPage() -> impl IntoView {
     view! {
         <Loaded query=keys essential=true let:list>
             <PageHeader title="API keys" about="Send one to Assay's HTTP API as a bearer token.">
-                <Button label="Create a key" glyph=Glyph::Plus emphasis=Emphasis::Primary on_click=move || creating.set(true) />
+                <Button
+                    label="Create a key"
+                    glyph=Glyph::Plus
+                    emphasis=Emphasis::Primary
+                    on_click=move || creating.set(true)
+                />
             </PageHeader>
             {table(list)}
         </Loaded>
@@ -52,7 +57,12 @@ fn Row(key: ApiKey, keys: Query<Vec<ApiKey>>) -> impl IntoView {
             <td>{owner.unwrap_or_else(|| "–".to_owned())}</td>
             <td class="muted">{created_at.to_string()}</td>
             <td class="actions">
-                <DeleteButton verb="Revoke" thing=format!("key “{name}”") consequence="Whatever uses it stops working." on_confirm=revoke />
+                <DeleteButton
+                    verb="Revoke"
+                    thing=format!("key “{name}”")
+                    consequence="Whatever uses it stops working."
+                    on_confirm=revoke
+                />
             </td>
         </tr>
     }
@@ -71,8 +81,7 @@ fn CreateDialog(keys: Query<Vec<ApiKey>>, open: RwSignal<bool>) -> impl IntoView
             keys.reload();
         });
     };
-    let content = move || {
-        match created.get() {
+    let content = move || match created.get() {
         None => view! {
             <Form task on_submit=submit>
                 <TextField label="Name" name="name" value=name placeholder="What will use it" required=true />
@@ -82,15 +91,23 @@ fn CreateDialog(keys: Query<Vec<ApiKey>>, open: RwSignal<bool>) -> impl IntoView
         }
         .into_any(),
         Some(Secret(key)) => view! {
-            <Notice tone=Tone::Warning>"Copy it now. Assay keeps only its hash and cannot show it again."</Notice>
-            <output class="secret" aria-label="The new key">{key.clone()}</output>
+            <Notice tone=Tone::Warning>
+                "Copy it now. Assay keeps only its hash and cannot show it again."
+            </Notice>
+            <output class="secret" aria-label="The new key">
+                {key.clone()}
+            </output>
             <div class="form-actions">
                 <CopyButton text=key />
                 <Button label="Done" emphasis=Emphasis::Primary on_click=move || open.set(false) />
             </div>
         }
         .into_any(),
-    }
     };
-    view! { <Dialog title="Create a key" open>{content}</Dialog> }.into_any()
+    view! {
+        <Dialog title="Create a key" open>
+            {content}
+        </Dialog>
+    }
+    .into_any()
 }

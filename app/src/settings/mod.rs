@@ -37,9 +37,13 @@ pub fn SettingsFrame() -> impl IntoView {
         view! { <Tab label href current=Signal::derive(move || path.read().starts_with(href)) /> }
     };
     let tabs = move |state: SignInState| {
-        is_admin(&state).then(
-            || view! { <nav class="tabs" aria-label="Settings">{PAGES.iter().map(tab).collect_view()}</nav> },
-        )
+        is_admin(&state).then(|| {
+            view! {
+                <nav class="tabs" aria-label="Settings">
+                    {PAGES.iter().map(tab).collect_view()}
+                </nav>
+            }
+        })
     };
     view! {
         <div class="page">

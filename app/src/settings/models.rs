@@ -49,7 +49,9 @@ pub fn Models(provider: Memo<String>, models: Query<ModelList>) -> impl IntoView
             });
             let rows = rows.collect_view();
             view! {
-                <Table label="Models" columns=COLUMNS>{rows}</Table>
+                <Table label="Models" columns=COLUMNS>
+                    {rows}
+                </Table>
                 <Pager
                     back=("Previous", current.checked_sub(1).map(turn_to))
                     forward=("Next", (current < last_page).then(|| turn_to(current + 1)))
@@ -62,7 +64,9 @@ pub fn Models(provider: Memo<String>, models: Query<ModelList>) -> impl IntoView
         <header class="page-header">
             <div>
                 <h2>"Models"</h2>
-                <p class="muted">"Prices are dollars per million tokens. Discovery never overwrites one that you edit."</p>
+                <p class="muted">
+                    "Prices are dollars per million tokens. Discovery never overwrites one that you edit."
+                </p>
             </div>
             <div class="row">
                 <SearchBox label="Filter models" value=filter />
@@ -70,7 +74,10 @@ pub fn Models(provider: Memo<String>, models: Query<ModelList>) -> impl IntoView
             </div>
         </header>
         <Loaded query=models children=table />
-        {when(move || open.get(), move || view! { <ModelDialog provider=provider.get() model=edited.get_value() models open /> })}
+        {when(
+            move || open.get(),
+            move || view! { <ModelDialog provider=provider.get() model=edited.get_value() models open /> },
+        )}
     }
     .into_any()
 }
@@ -106,8 +113,17 @@ fn Row(
             <td class="numeric">{limit}</td>
             <td class="muted">{source}</td>
             <td class="actions">
-                <IconButton label=format!("Edit {name}") glyph=Glyph::Edit on_click=move || edit.run(Some(model.clone())) />
-                <DeleteButton verb="Forget" thing=name consequence="Its prices and output limit go with it." on_confirm=forget />
+                <IconButton
+                    label=format!("Edit {name}")
+                    glyph=Glyph::Edit
+                    on_click=move || edit.run(Some(model.clone()))
+                />
+                <DeleteButton
+                    verb="Forget"
+                    thing=name
+                    consequence="Its prices and output limit go with it."
+                    on_confirm=forget
+                />
             </td>
         </tr>
     }
@@ -148,13 +164,49 @@ fn ModelDialog(
     view! {
         <Dialog title open>
             <Form task on_submit=submit>
-                {model.is_none().then(|| view! { <TextField label="Model name" name="id" value=name input=Input::Code required=true /> })}
+                {model
+                    .is_none()
+                    .then(|| {
+                        view! {
+                            <TextField
+                                label="Model name"
+                                name="id"
+                                value=name
+                                input=Input::Code
+                                required=true
+                            />
+                        }
+                    })}
                 <p class="muted">"Dollars per million tokens."</p>
                 <div class="columns">
-                    <TextField label="Input price" name="input" value=input input=Input::Number placeholder="unknown" />
-                    <TextField label="Output price" name="output" value=output input=Input::Number placeholder="unknown" />
-                    <TextField label="Cache read price" name="cache_read" value=cache_read input=Input::Number placeholder="As input" />
-                    <TextField label="Cache write price" name="cache_write" value=cache_write input=Input::Number placeholder="As input" />
+                    <TextField
+                        label="Input price"
+                        name="input"
+                        value=input
+                        input=Input::Number
+                        placeholder="unknown"
+                    />
+                    <TextField
+                        label="Output price"
+                        name="output"
+                        value=output
+                        input=Input::Number
+                        placeholder="unknown"
+                    />
+                    <TextField
+                        label="Cache read price"
+                        name="cache_read"
+                        value=cache_read
+                        input=Input::Number
+                        placeholder="As input"
+                    />
+                    <TextField
+                        label="Cache write price"
+                        name="cache_write"
+                        value=cache_write
+                        input=Input::Number
+                        placeholder="As input"
+                    />
                 </div>
                 <TextField
                     label="Output limit in tokens"

@@ -73,7 +73,12 @@ pub fn ProviderFields(draft: ProviderDraft) -> impl IntoView {
                 hint="It ends where /chat/completions, /responses or /messages begins."
                 required=true
             />
-            <SelectField label="Protocol" name="protocol" value=draft.protocol choices={choices::<Protocol>()} />
+            <SelectField
+                label="Protocol"
+                name="protocol"
+                value=draft.protocol
+                choices={choices::<Protocol>()}
+            />
         </div>
         <div class="columns">
             <SelectField label="Authentication" name="key_source" value=draft.key_source choices=sources />
@@ -82,10 +87,33 @@ pub fn ProviderFields(draft: ProviderDraft) -> impl IntoView {
         </div>
         <Disclosure summary="Billing and limits">
             <div class="columns narrow-columns">
-                <SelectField label="Billing" name="billing" value=draft.billing choices={choices::<Billing>()} />
-                <TextField label="Calls at once" name="max_concurrency" value=draft.max_concurrency input=Input::Number placeholder="No limit" />
-                <TextField label="Calls a minute" name="requests_per_minute" value=draft.requests_per_minute input=Input::Number placeholder="No limit" />
-                <TextField label="Timeout in seconds" name="timeout_seconds" value=draft.timeout_seconds input=Input::Number placeholder="600" />
+                <SelectField
+                    label="Billing"
+                    name="billing"
+                    value=draft.billing
+                    choices={choices::<Billing>()}
+                />
+                <TextField
+                    label="Calls at once"
+                    name="max_concurrency"
+                    value=draft.max_concurrency
+                    input=Input::Number
+                    placeholder="No limit"
+                />
+                <TextField
+                    label="Calls a minute"
+                    name="requests_per_minute"
+                    value=draft.requests_per_minute
+                    input=Input::Number
+                    placeholder="No limit"
+                />
+                <TextField
+                    label="Timeout in seconds"
+                    name="timeout_seconds"
+                    value=draft.timeout_seconds
+                    input=Input::Number
+                    placeholder="600"
+                />
             </div>
         </Disclosure>
     }

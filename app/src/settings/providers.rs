@@ -34,11 +34,14 @@ pub fn ProvidersPage() -> impl IntoView {
     let list = |providers: Vec<Provider>| {
         view! {
             <PageHeader title="Providers" about="Where Assay sends its model calls." />
-            {(!providers.is_empty()).then(|| view! {
-                <Table label="Providers" columns=&["Name", "Base URL", "Protocol", "Key", "#Models"]>
-                    {providers.into_iter().map(|provider| view! { <Row provider /> }).collect_view()}
-                </Table>
-            })}
+            {(!providers.is_empty())
+                .then(|| {
+                    view! {
+                        <Table label="Providers" columns=&["Name", "Base URL", "Protocol", "Key", "#Models"]>
+                            {providers.into_iter().map(|provider| view! { <Row provider /> }).collect_view()}
+                        </Table>
+                    }
+                })}
         }
     };
     view! {
@@ -70,7 +73,9 @@ fn Row(provider: Provider) -> impl IntoView {
     view! {
         <tr>
             <td>
-                <a class="row-link" href=page_of(&name)>{name.clone()}</a>
+                <a class="row-link" href=page_of(&name)>
+                    {name.clone()}
+                </a>
             </td>
             <td class="code muted">{settings.base_url}</td>
             <td>{settings.protocol.label()}</td>
@@ -91,10 +96,7 @@ fn Outcome(added: Added) -> impl IntoView {
         Ok(models) => view! {
             <Notice tone=Tone::Good>
                 {format!("Added {name} and found {}. ", format::count(models as u64, "model"))}
-                <a href=href>"Check the prices"</a>
-                " or "
-                <a href="/import">"import a request"</a>
-                "."
+                <a href=href>"Check the prices"</a> " or " <a href="/import">"import a request"</a> "."
             </Notice>
         }
         .into_any(),
@@ -137,7 +139,14 @@ fn AddProvider(presets: Vec<Preset>, on_added: Callback<Added>) -> impl IntoView
             <Form task on_submit=submit>
                 <div class="columns">
                     <SelectField label="Preset" name="preset" value=draft.preset choices />
-                    <TextField label="Name" name="name" value=name input=Input::Code hint="Its models are then written NAME:MODEL." required=true />
+                    <TextField
+                        label="Name"
+                        name="name"
+                        value=name
+                        input=Input::Code
+                        hint="Its models are then written NAME:MODEL."
+                        required=true
+                    />
                 </div>
                 <ProviderFields draft />
                 <FormActions submit="Add provider" />

@@ -17,7 +17,10 @@ pub fn UsagePage() -> impl IntoView {
     let usage = Query::new(GetUsage::default);
     view! {
         <Loaded query=usage essential=true let:report>
-            <PageHeader title="Usage" about="Every model call so far. The totals leave out the demo's built-in simulator." />
+            <PageHeader
+                title="Usage"
+                about="Every model call so far. The totals leave out the demo's built-in simulator."
+            />
             <Report report />
         </Loaded>
     }
@@ -70,7 +73,10 @@ fn Row(usage: ModelUsage) -> impl IntoView {
                     <SimulatedBadge simulated />
                 </span>
             </td>
-            {figures.into_iter().map(|figure| view! { <td class="numeric">{number(figure)}</td> }).collect_view()}
+            {figures
+                .into_iter()
+                .map(|figure| view! { <td class="numeric">{number(figure)}</td> })
+                .collect_view()}
             <td class="numeric">{spend(totals.cost_usd, totals.unpriced_calls)}</td>
         </tr>
     }

@@ -20,8 +20,16 @@ pub fn UsersPage() -> impl IntoView {
     let (users, adding) = (Query::new(|| ListUsers {}), RwSignal::new(false));
     view! {
         <Loaded query=users essential=true let:list>
-            <PageHeader title="Users" about="Members use experiments. Administrators also manage these settings.">
-                <Button label="Add a user" glyph=Glyph::Plus emphasis=Emphasis::Primary on_click=move || adding.set(true) />
+            <PageHeader
+                title="Users"
+                about="Members use experiments. Administrators also manage these settings."
+            >
+                <Button
+                    label="Add a user"
+                    glyph=Glyph::Plus
+                    emphasis=Emphasis::Primary
+                    on_click=move || adding.set(true)
+                />
             </PageHeader>
             <Table label="Users" columns=&["Name", "Role", "Added", ""]>
                 {list.into_iter().map(|user| view! { <Row user users /> }).collect_view()}
@@ -49,7 +57,11 @@ fn Row(user: User, users: Query<Vec<User>>) -> impl IntoView {
             <td class="muted">{created_at.to_string()}</td>
             <td class="actions">
                 <IconButton label=format!("Edit {name}") glyph=Glyph::Edit on_click=move || open.set(true) />
-                <DeleteButton thing=format!("user “{name}”") consequence="Their sessions and API keys stop working." on_confirm=delete />
+                <DeleteButton
+                    thing=format!("user “{name}”")
+                    consequence="Their sessions and API keys stop working."
+                    on_confirm=delete
+                />
                 {when(move || open.get(), move || view! { <EditDialog user=user.clone() users open /> })}
             </td>
         </tr>

@@ -65,7 +65,10 @@ fn cell(line: Option<&Line>, mark: Mark, (left, right): (Option<u32>, Option<u32
         <div class=class>
             <span class="gutter" data-left=left data-right=right></span>
             <span class="sign">{sign}</span>
-            <code class=(line.kind == LineKind::Syntax).then_some("syntax") style=format!("--indent: {}", line.indent)>
+            <code
+                class=(line.kind == LineKind::Syntax).then_some("syntax")
+                style=format!("--indent: {}", line.indent)
+            >
                 {words}
             </code>
         </div>

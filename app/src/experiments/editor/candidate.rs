@@ -60,7 +60,13 @@ pub fn CandidatePage() -> impl IntoView {
                     <Loaded query=opened.experiment children=starting_point />
                 </div>
                 <Editor draft fields focus=FieldGroup::Instructions />
-                <TextField label="Label" name="label" value=label placeholder="What it changes, in a few words" required=true />
+                <TextField
+                    label="Label"
+                    name="label"
+                    value=label
+                    placeholder="What it changes, in a few words"
+                    required=true
+                />
                 <TextArea
                     label="Rationale"
                     name="rationale"

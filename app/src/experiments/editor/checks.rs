@@ -33,7 +33,12 @@ pub fn ChecksBuilder(checks: Checks) -> impl IntoView {
         view! {
             <fieldset class="check" aria-label="Check">
                 <div class="check-head">
-                    <SelectField label="The reply" name=check.name("kind") value=check.kind choices={choices::<CheckKind>()} />
+                    <SelectField
+                        label="The reply"
+                        name=check.name("kind")
+                        value=check.kind
+                        choices={choices::<CheckKind>()}
+                    />
                     <Checkbox label="Not" checked=check.negated />
                     <IconButton label="Remove this check" glyph=Glyph::Close on_click=remove />
                 </div>
@@ -71,14 +76,35 @@ fn fields(check: CheckDraft, kind: CheckKind) -> AnyView {
         ContainsAll | ContainsAny | IContainsAll | IContainsAny => {
             view! { <TextArea label="Texts" name value hint="One a line." /> }.into_any()
         }
-        Regex => view! { <TextField label="Pattern" name value input=Input::Code placeholder=r"\d+ days" /> }.into_any(),
-        IsJson => {
-            view! { <TextArea label="JSON Schema" name value input=Input::Code hint="Optional. Without one, any JSON passes." /> }
-                .into_any()
+        Regex => view! { <TextField label="Pattern" name value input=Input::Code placeholder=r"\d+ days" /> }
+            .into_any(),
+        IsJson => view! {
+            <TextArea
+                label="JSON Schema"
+                name
+                value
+                input=Input::Code
+                hint="Optional. Without one, any JSON passes."
+            />
         }
+        .into_any(),
         JsonPointer => view! {
-            <TextField label="Pointer" name=check.name("pointer") value=check.pointer input=Input::Code placeholder="/order/status" required=true />
-            <TextField label="Value as JSON" name value input=Input::Code placeholder="\"shipped\"" hint="Optional. Without one, any value passes." />
+            <TextField
+                label="Pointer"
+                name=check.name("pointer")
+                value=check.pointer
+                input=Input::Code
+                placeholder="/order/status"
+                required=true
+            />
+            <TextField
+                label="Value as JSON"
+                name
+                value
+                input=Input::Code
+                placeholder="\"shipped\""
+                hint="Optional. Without one, any value passes."
+            />
         }
         .into_any(),
         ToolCalled => view! {
@@ -93,14 +119,28 @@ fn fields(check: CheckDraft, kind: CheckKind) -> AnyView {
             />
         }
         .into_any(),
-        FinishReason => {
-            view! { <SelectField label="Finish reason" name value=check.finish choices={choices::<conversation::FinishReason>()} /> }
+        FinishReason => view! {
+            <SelectField
+                label="Finish reason"
+                name
+                value=check.finish
+                choices={choices::<conversation::FinishReason>()}
+            />
+        }
+        .into_any(),
+        Latency => {
+            view! { <TextField label="Milliseconds" name value input=Input::Number placeholder="2000" /> }
                 .into_any()
         }
-        Latency => view! { <TextField label="Milliseconds" name value input=Input::Number placeholder="2000" /> }.into_any(),
-        Cost => view! { <TextField label="Dollars" name value input=Input::Number placeholder="0.01" /> }.into_any(),
+        Cost => view! { <TextField label="Dollars" name value input=Input::Number placeholder="0.01" /> }
+            .into_any(),
         LlmRubric => view! {
-            <TextArea label="Rubric" name value hint="A model decides this, at the cost of one more call for each run." />
+            <TextArea
+                label="Rubric"
+                name
+                value
+                hint="A model decides this, at the cost of one more call for each run."
+            />
             <TextField
                 label="Judge"
                 name=check.name("judge")

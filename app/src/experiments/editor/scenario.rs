@@ -44,9 +44,17 @@ pub fn ScenarioPage() -> impl IntoView {
             <Form task on_submit=submit>
                 <div>
                     <h2>"New scenario"</h2>
-                    <p class="muted">"An input for every candidate, and what a good answer to it looks like. Leave the texts alone to check the original input."</p>
+                    <p class="muted">
+                        "An input for every candidate, and what a good answer to it looks like. Leave the texts alone to check the original input."
+                    </p>
                 </div>
-                <TextField label="Label" name="label" value=label placeholder="The case that it covers" required=true />
+                <TextField
+                    label="Label"
+                    name="label"
+                    value=label
+                    placeholder="The case that it covers"
+                    required=true
+                />
                 <Editor draft fields focus=FieldGroup::Conversation />
                 <ChecksBuilder checks />
                 <FormActions submit="Save scenario" />

@@ -89,7 +89,9 @@ fn ReplayForm(experiment: Experiment, providers: Vec<ModelChoices>) -> impl Into
     let model = match fields.model {
         Some(choice) => view! { <ModelFields choice needs_judge /> }.into_any(),
         None => view! {
-            <Notice tone=Tone::Accent>"This experiment is synthetic. It runs on the built-in simulator, and its results say nothing about a real model."</Notice>
+            <Notice tone=Tone::Accent>
+                "This experiment is synthetic. It runs on the built-in simulator, and its results say nothing about a real model."
+            </Notice>
         }
         .into_any(),
     };
@@ -99,13 +101,32 @@ fn ReplayForm(experiment: Experiment, providers: Vec<ModelChoices>) -> impl Into
             {model}
             <div class="columns narrow-columns">
                 <TextField label="Repeats" name="repeats" value=fields.repeats input=Input::Number />
-                <TextField label="Calls at once" name="concurrency" value=fields.concurrency input=Input::Number placeholder=DEFAULT_CONCURRENCY.to_string() />
-                <TextField label="Cap in dollars" name="max_cost_usd" value=fields.cap input=Input::Number placeholder=DEFAULT_CAP.exact() />
+                <TextField
+                    label="Calls at once"
+                    name="concurrency"
+                    value=fields.concurrency
+                    input=Input::Number
+                    placeholder=DEFAULT_CONCURRENCY.to_string()
+                />
+                <TextField
+                    label="Cap in dollars"
+                    name="max_cost_usd"
+                    value=fields.cap
+                    input=Input::Number
+                    placeholder=DEFAULT_CAP.exact()
+                />
             </div>
             <section class="plan" class:stale=move || unplanned.get() aria-label="Plan" aria-live="polite">
                 {move || match plan.get() {
                     Some((_, plan)) => view! { <PlanView plan /> }.into_any(),
-                    None => view! { <p class="muted">"The calls and their cost appear here before anything is spent."</p> }.into_any(),
+                    None => {
+                        view! {
+                            <p class="muted">
+                                "The calls and their cost appear here before anything is spent."
+                            </p>
+                        }
+                            .into_any()
+                    }
                 }}
             </section>
             <FormActions submit="Start" disabled=unplanned />

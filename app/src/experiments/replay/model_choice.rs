@@ -117,7 +117,16 @@ pub fn NoProvider() -> impl IntoView {
     };
     view! {
         <Empty title="No provider yet" about>
-            {may_add.then(|| view! { <LinkButton label="Add a provider" href="/settings/providers" emphasis=Emphasis::Primary /> })}
+            {may_add
+                .then(|| {
+                    view! {
+                        <LinkButton
+                            label="Add a provider"
+                            href="/settings/providers"
+                            emphasis=Emphasis::Primary
+                        />
+                    }
+                })}
         </Empty>
     }
     .into_any()

@@ -54,7 +54,10 @@ fn Ticks(legend: &'static str, name: &'static str, ticks: Vec<Tick>) -> impl Int
         <fieldset class="field">
             <legend class="label">{legend}</legend>
             <div class="ticks">
-                {ticks.into_iter().map(|Tick { label, checked }| view! { <Checkbox label checked /> }).collect_view()}
+                {ticks
+                    .into_iter()
+                    .map(|Tick { label, checked }| view! { <Checkbox label checked /> })
+                    .collect_view()}
             </div>
             <FieldError name />
         </fieldset>

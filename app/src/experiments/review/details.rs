@@ -30,8 +30,16 @@ pub fn CandidateCard(experiment: ExperimentId, candidate: Candidate) -> impl Int
     });
     let actions = move || {
         view! {
-            <LinkButton label="Edit a copy" href=links::new_candidate(experiment, Some(id)) emphasis=Emphasis::Quiet />
-            <DeleteButton thing=format!("candidate “{label}”") consequence="Its runs go with it." on_confirm=delete />
+            <LinkButton
+                label="Edit a copy"
+                href=links::new_candidate(experiment, Some(id))
+                emphasis=Emphasis::Quiet
+            />
+            <DeleteButton
+                thing=format!("candidate “{label}”")
+                consequence="Its runs go with it."
+                on_confirm=delete
+            />
         }
     };
     let body = match rationale.trim() {
@@ -56,7 +64,13 @@ pub fn ScenarioCard(scenario: Scenario) -> impl IntoView {
     });
     let title = format!("Checks of “{label}”");
     let actions = move || {
-        view! { <DeleteButton thing=format!("scenario “{label}”") consequence="Its runs go with it." on_confirm=delete /> }
+        view! {
+            <DeleteButton
+                thing=format!("scenario “{label}”")
+                consequence="Its runs go with it."
+                on_confirm=delete
+            />
+        }
     };
     let check = |check: Check| {
         let is_judged = check.check_type.kind == CheckKind::LlmRubric;
@@ -72,7 +86,12 @@ pub fn ScenarioCard(scenario: Scenario) -> impl IntoView {
         true => view! { <p class="muted">"It has none, so its runs are unscored."</p> }.into_any(),
         false => view! { <ul class="bullets">{checks.into_iter().map(check).collect_view()}</ul> }.into_any(),
     };
-    view! { <Card title aside=actions>{body}</Card> }.into_any()
+    view! {
+        <Card title aside=actions>
+            {body}
+        </Card>
+    }
+    .into_any()
 }
 
 #[component]
@@ -85,16 +104,29 @@ pub fn SourceCard(id: ExperimentId, format: &'static str, notes: Vec<String>) ->
             view! { <ul class="bullets">{notes.into_iter().map(note).collect_view()}</ul> }.into_any()
         }
     };
-    let offer =
-        move || view! { <div><Button label="Show the original" on_click=move || asked.set(true) /></div> };
+    let offer = move || {
+        view! {
+            <div>
+                <Button label="Show the original" on_click=move || asked.set(true) />
+            </div>
+        }
+    };
     let texts = |source: Source| {
         view! {
             <h3>"Original"</h3>
-            <pre><LongText text=source.original /></pre>
-            {source.response.map(|text| view! {
-                <h3>"Historical response"</h3>
-                <pre><LongText text /></pre>
-            })}
+            <pre>
+                <LongText text=source.original />
+            </pre>
+            {source
+                .response
+                .map(|text| {
+                    view! {
+                        <h3>"Historical response"</h3>
+                        <pre>
+                            <LongText text />
+                        </pre>
+                    }
+                })}
         }
     };
     let original = move || view! { <Loaded query=Query::new(move || GetSource { id }) children=texts /> };
@@ -127,7 +159,9 @@ pub fn RequestCard(fields: Vec<EditableField>) -> impl IntoView {
     view! {
         <Notice tone=Tone::Accent>
             <div class="row">
-                <span class="grow">"Nothing to compare yet. Change the prompt to make a candidate; the original stays as it is."</span>
+                <span class="grow">
+                    "Nothing to compare yet. Change the prompt to make a candidate; the original stays as it is."
+                </span>
                 <LinkButton label="Edit prompt" href=edit glyph=Glyph::Edit />
             </div>
         </Notice>

@@ -83,13 +83,28 @@ fn Toolbar(experiment: Experiment, selection: Selection) -> impl IntoView {
         .map(|(value, label)| (value.to_owned(), label.to_owned()));
     view! {
         <div class="toolbar">
-            {(!candidates.is_empty()).then(|| view! {
-                <ParameterSelect label="Candidate" parameter="candidate" choices=candidates selected=candidate />
-            })}
-            {(scenarios.len() > 1).then(|| view! {
-                <ParameterSelect label="Scenario" parameter="scenario" choices=scenarios selected=scenario />
-            })}
-            <div class="row toolbar-end">
+            {(!candidates.is_empty())
+                .then(|| {
+                    view! {
+                        <ParameterSelect
+                            label="Candidate"
+                            parameter="candidate"
+                            choices=candidates
+                            selected=candidate
+                        />
+                    }
+                })}
+            {(scenarios.len() > 1)
+                .then(|| {
+                    view! {
+                        <ParameterSelect
+                            label="Scenario"
+                            parameter="scenario"
+                            choices=scenarios
+                            selected=scenario
+                        />
+                    }
+                })} <div class="row toolbar-end">
                 <ParameterTabs label="Artifact" parameter="artifact" choices={choices::<Artifact>()} />
                 <div class="roomy">
                     <ParameterTabs label="Layout" parameter="view" choices=layouts.to_vec() />
@@ -121,10 +136,7 @@ fn Context(experiment: Experiment, selection: Selection) -> impl IntoView {
     };
     view! {
         {when(is_source, move || view! { <SourceCard id format notes=notes.clone() /> })}
-        <div class="columns wide-columns">
-            {candidate}
-            {scenario}
-        </div>
+        <div class="columns wide-columns">{candidate} {scenario}</div>
         {when(move || !is_source(), move || view! { <Summaries experiment selection /> })}
     }
     .into_any()

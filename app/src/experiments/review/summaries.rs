@@ -42,7 +42,9 @@ fn Untested() -> impl IntoView {
         <Card title="Results">
             <div class="row">
                 <Badge label="Untested" glyph=Glyph::Dash />
-                <span class="muted grow">"Nothing has been replayed, so the effect of a change is not known yet."</span>
+                <span class="muted grow">
+                    "Nothing has been replayed, so the effect of a change is not known yet."
+                </span>
                 <Button label="Plan a replay" glyph=Glyph::Play on_click=move || replay_open.set(true) />
             </div>
         </Card>
@@ -113,7 +115,10 @@ fn Grid(
             <div class="results" role="table" aria-label=format!("Results on {model}") style=style>
                 <div role="row">
                     <div role="columnheader">"Scenario"</div>
-                    {labels.into_iter().map(|label| view! { <div role="columnheader">{label}</div> }).collect_view()}
+                    {labels
+                        .into_iter()
+                        .map(|label| view! { <div role="columnheader">{label}</div> })
+                        .collect_view()}
                 </div>
                 <Stepwise total first=SCENARIOS_AT_ONCE step=SCENARIOS_AT_ONCE noun="more scenario" render />
             </div>
@@ -139,7 +144,9 @@ fn Cell(place: (CandidateRef, ScenarioRef), summary: Option<Summary>, selected: 
             });
             view! {
                 <Counts counts=summary.counts />
-                <span class="muted small" title="The means of the runs that have a reply">{means}</span>
+                <span class="muted small" title="The means of the runs that have a reply">
+                    {means}
+                </span>
             }
             .into_any()
         }

@@ -34,7 +34,9 @@ fn Outcome(check: CheckResult) -> impl IntoView {
         view! {
             <Badge label=format!("Judged by {}", judgment.model) tone=Tone::Accent />
             <Disclosure summary="The judge's reply">
-                <pre><LongText text=judgment.raw /></pre>
+                <pre>
+                    <LongText text=judgment.raw />
+                </pre>
             </Disclosure>
         }
     });
@@ -42,8 +44,12 @@ fn Outcome(check: CheckResult) -> impl IntoView {
         <article class="check-result">
             <RunStateBadge state label=check.outcome.label().to_owned() />
             <div>
-                <strong><LongText text=check.description first=400 /></strong>
-                <p class="muted"><LongText text=format::sentence(&check.reason) /></p>
+                <strong>
+                    <LongText text=check.description first=400 />
+                </strong>
+                <p class="muted">
+                    <LongText text=format::sentence(&check.reason) />
+                </p>
                 {judgment}
             </div>
         </article>

@@ -34,8 +34,15 @@ pub fn HistoryPage() -> impl IntoView {
     let content = move |page: BatchPage| {
         if page.batches.is_empty() && before.get().is_none() {
             return view! {
-                <Empty title="No replays yet" about="Each replay is kept here, with the request, response and checks of every run.">
-                    <Button label="Plan a replay" glyph=Glyph::Play on_click=move || opened.replay_open.set(true) />
+                <Empty
+                    title="No replays yet"
+                    about="Each replay is kept here, with the request, response and checks of every run."
+                >
+                    <Button
+                        label="Plan a replay"
+                        glyph=Glyph::Play
+                        on_click=move || opened.replay_open.set(true)
+                    />
                 </Empty>
             }
             .into_any();
@@ -44,7 +51,10 @@ pub fn HistoryPage() -> impl IntoView {
             <Table label="Replays" columns=&["Started", "State", "Results", "Model", "Size", "#Spent", ""]>
                 {page.batches.into_iter().map(|batch| view! { <Row batch /> }).collect_view()}
             </Table>
-            <Pager back=("Newest", before.get().map(|_| turn_to(None))) forward=("Older", page.next.map(Some).map(turn_to)) />
+            <Pager
+                back=("Newest", before.get().map(|_| turn_to(None)))
+                forward=("Older", page.next.map(Some).map(turn_to))
+            />
         }
         .into_any()
     };
@@ -87,7 +97,11 @@ fn Row(batch: Batch) -> impl IntoView {
             <td class="numeric">{format::spend(Some(job.spent_usd), job.unpriced_calls.into())}</td>
             <td class="actions">
                 <ResumeButton job on_resumed=reload />
-                <DeleteButton thing="this replay" consequence="Its runs go with it; what they cost stays in Usage." on_confirm=delete />
+                <DeleteButton
+                    thing="this replay"
+                    consequence="Its runs go with it; what they cost stays in Usage."
+                    on_confirm=delete
+                />
             </td>
         </tr>
     }

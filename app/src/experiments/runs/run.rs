@@ -39,7 +39,11 @@ pub fn RunView(run: Run) -> impl IntoView {
                 <SimulatedBadge simulated />
                 <span class="muted small">{model}</span>
             </div>
-            <ParameterTabs label="Run" parameter="tab" choices=TABS.map(|(value, label)| (value.to_owned(), label.to_owned())).to_vec() />
+            <ParameterTabs
+                label="Run"
+                parameter="tab"
+                choices=TABS.map(|(value, label)| (value.to_owned(), label.to_owned())).to_vec()
+            />
         </div>
         {content}
     }
@@ -66,9 +70,25 @@ fn Messages(run: Run) -> impl IntoView {
                 <Timeline messages=run.messages />
                 <section class="new-output" aria-label="New output" node_ref=output>
                     {run.reply.map(|reply| view! { <MessageView speaker="New output" parts=reply.parts /> })}
-                    {run.listing.error.map(|error| view! { <Notice tone=Tone::Bad><LongText text=format::sentence(&error) /></Notice> })}
+                    {run
+                        .listing
+                        .error
+                        .map(|error| {
+                            view! {
+                                <Notice tone=Tone::Bad>
+                                    <LongText text=format::sentence(&error) />
+                                </Notice>
+                            }
+                        })}
                     {unsent.then(|| view! { <p class="muted">"This run has no answer yet."</p> })}
-                    {calls_tools.then(|| view! { <p class="muted small">"The model asked for this call. Nothing was carried out."</p> })}
+                    {calls_tools
+                        .then(|| {
+                            view! {
+                                <p class="muted small">
+                                    "The model asked for this call. Nothing was carried out."
+                                </p>
+                            }
+                        })}
                 </section>
             </div>
             {run.translation_notes.into_iter().map(note).collect_view()}
@@ -76,7 +96,12 @@ fn Messages(run: Run) -> impl IntoView {
         </div>
         <footer class="drawer-foot">
             <span class="muted small grow">"Tool calls are shown as data and never executed."</span>
-            <Button label="Go to the new output" glyph=Glyph::Locate emphasis=Emphasis::Quiet on_click=locate />
+            <Button
+                label="Go to the new output"
+                glyph=Glyph::Locate
+                emphasis=Emphasis::Quiet
+                on_click=locate
+            />
         </footer>
     }
     .into_any()
@@ -90,7 +115,9 @@ fn Raw(request: String, response: Option<String>) -> impl IntoView {
                 <h3 class="grow">{title}</h3>
                 <CopyButton text=text.clone() />
             </div>
-            <pre><LongText text first=20_000 /></pre>
+            <pre>
+                <LongText text first=20_000 />
+            </pre>
         }
     };
     view! {

@@ -1,0 +1,60 @@
+// Runs the real binary in a temporary folder, on ports that the system picks.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+
+const BINARY = resolve(process.env.ASSAY_BIN ?? join(import.meta.dirname, "../../target/debug/assay"));
+const ANY_PORT = ["--listen", "127.0.0.1:0"];
+
+/** A rule of the simulator's script; see docs/simulator.md. */
+export type Rule = Record<string, unknown>;
+
+export class Processes {
+  private readonly folder = mkdtempSync(join(tmpdir(), "assay-end2end-"));
+  private readonly children: ChildProcess[] = [];
+
+  /** Resolves to the one-use link that creates the administrator. */
+  serve(): Promise<string> {
+    const workspace = join(this.folder, "workspace");
+    return this.start(["--workspace", workspace, "serve", ...ANY_PORT], /(http:\S+\/setup\?token=\S+)\s/);
+  }
+
+  /** Resolves to the link that signs in. */
+  demo(): Promise<string> {
+    return this.start(["demo", ...ANY_PORT], /(http:\S+token=\S+)\s/);
+  }
+
+  /** Resolves to the simulator's base URL. */
+  simulate(rules: Rule[]): Promise<string> {
+    const script = join(this.folder, `script-${this.children.length}.json`);
+    writeFileSync(script, JSON.stringify({ rules }));
+    return this.start(["simulate", ...ANY_PORT, "--script", script], /(http:\S+)\s/);
+  }
+
+  async stop(): Promise<void> {
+    const running = this.children.filter(
+      (child) => child.pid && child.exitCode === null && !child.signalCode,
+    );
+    await Promise.all(running.map((child) => child.kill("SIGKILL") && once(child, "exit")));
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  private start(args: string[], announcement: RegExp): Promise<string> {
+    // Nothing is inherited, so that a developer's own database and keys stay out of reach.
+    const child = spawn(BINARY, args, { env: { TMPDIR: this.folder }, stdio: ["ignore", "ignore", "pipe"] });
+    this.children.push(child);
+    return new Promise((announce, fail) => {
+      let printed = "";
+      child.stderr.on("data", (chunk) => {
+        printed += chunk;
+        const link = announcement.exec(printed)?.[1];
+        if (link) announce(link);
+      });
+      child.on("error", (error) => fail(new Error(`${error.message}; build Assay first, or set ASSAY_BIN`)));
+      child.on("exit", () => fail(new Error(`assay ${args.join(" ")} stopped:\n${printed}`)));
+    });
+  }
+}
