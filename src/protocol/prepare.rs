@@ -1,0 +1,138 @@
+//! Turns a client's request into the one that a provider is sent.
+
+use assay_model::{Error, Result, conversation::Protocol};
+use bytes::Bytes;
+use serde_json::{Map, Value, json};
+
+use super::{
+    fields::whole_number,
+    history,
+    notes::Notes,
+    request::Request,
+    size::InputSize,
+    splice::Splice,
+    target::{Dialect, Target},
+};
+
+#[derive(Clone, Debug)]
+pub struct Outgoing {
+    pub body: Bytes,
+    pub stream: bool,
+    /// Every loss or change other than the model's name.
+    pub notes: Vec<String>,
+    /// The limit that the provider will really honour, per choice.
+    pub output_limit: Option<u32>,
+    pub choices: u32,
+    pub size: InputSize,
+    /// The client streams Chat Completions and did not ask for the usage chunk.
+    pub hide_usage: bool,
+}
+
+/// Within one protocol, keeps every byte that need not change. Otherwise translates.
+pub fn prepare(from: Protocol, body: &Bytes, target: &Target) -> Result<Outgoing> {
+    let mut notes = Notes::default();
+    let mut splice = Splice::parse(body)?;
+    let stream = read_stream(&splice)?;
+    let hide_usage = stream
+        && from == Protocol::Chat
+        && splice.get("stream_options")?.value()["include_usage"].as_bool() != Some(true);
+
+    let (body, output_limit, choices) = if from == target.protocol {
+        if splice.get("model")?.text() != target.model {
+            splice.set("model", &target.model.into());
+        }
+        let output_limit = adapt_output_limit(&mut splice, target, &mut notes)?;
+        let choices = if from == Protocol::Chat { read_choices(&splice)? } else { 1 };
+        if from == Protocol::Chat {
+            adapt_chat_settings(&mut splice, target, hide_usage, &mut notes)?;
+        }
+        history::adapt(&mut splice, target, &mut notes)?;
+        (splice.finish().unwrap_or_else(|| body.clone()), output_limit, choices)
+    } else {
+        let source = crate::json::parse(&String::from_utf8_lossy(body), "the request")?;
+        let request = Request { stream, ..Request::read(from, &source, &mut notes) };
+        let (translated, output_limit) = request.write(from, target, &mut notes)?;
+        (translated.to_string().into(), output_limit, 1)
+    };
+    let size = InputSize::of(&body);
+    Ok(Outgoing { body, stream, notes: notes.into_list(), output_limit, choices, size, hide_usage })
+}
+
+/// Some servers take `"true"` or `1` for true, and their stream would then go unread.
+fn read_stream(splice: &Splice) -> Result<bool> {
+    match splice.get("stream")?.json() {
+        None | Some("false") => Ok(false),
+        Some("true") => Ok(true),
+        Some(_) => Err(Error::invalid("the request's `stream` must be true or false").at("stream")),
+    }
+}
+
+fn read_choices(splice: &Splice) -> Result<u32> {
+    let Some(json) = splice.get("n")?.json() else { return Ok(1) };
+    let choices = json.parse().ok().and_then(whole_number).filter(|choices| *choices > 0);
+    choices.ok_or_else(|| Error::invalid("the request's `n` must be a whole number from 1 up").at("n"))
+}
+
+/// Zero and negative limits mean "unlimited" to some servers, so they count as none.
+fn read_limit(splice: &Splice, name: &str) -> Result<Option<u32>> {
+    Ok(splice.get(name)?.number().and_then(whole_number).filter(|limit| *limit > 0))
+}
+
+fn adapt_output_limit(splice: &mut Splice, target: &Target, notes: &mut Notes) -> Result<Option<u32>> {
+    match target.protocol {
+        Protocol::Responses => read_limit(splice, "max_output_tokens"),
+        Protocol::Messages if splice.get("max_tokens")?.is_present() => {
+            Ok(splice.get("max_tokens")?.number().and_then(whole_number))
+        }
+        Protocol::Messages => {
+            let limit = target.default_output_limit(notes);
+            splice.set("max_tokens", &limit.into());
+            Ok(Some(limit))
+        }
+        Protocol::Chat => adapt_chat_limit(splice, target, notes),
+    }
+}
+
+fn adapt_chat_limit(splice: &mut Splice, target: &Target, notes: &mut Notes) -> Result<Option<u32>> {
+    let Some(honoured) = target.chat_limit_field() else {
+        // Either may win, so the limit is the larger, and is unknown if one of them is unlimited.
+        let mut largest = None;
+        for name in ["max_tokens", "max_completion_tokens"] {
+            match read_limit(splice, name)? {
+                None if splice.get(name)?.is_present() => return Ok(None),
+                limit => largest = largest.max(limit),
+            }
+        }
+        return Ok(largest);
+    };
+    if splice.get(honoured)?.is_present() {
+        return read_limit(splice, honoured);
+    }
+    let other = if honoured == "max_tokens" { "max_completion_tokens" } else { "max_tokens" };
+    let limit = read_limit(splice, other)?;
+    if let Some(limit) = limit {
+        splice.rename(other, honoured, &limit.into());
+        notes.add(format_args!("sent `{other}` as `{honoured}`, the spelling that this provider honours"));
+    }
+    Ok(limit)
+}
+
+fn adapt_chat_settings(splice: &mut Splice, target: &Target, hide_usage: bool, notes: &mut Notes) -> Result<()> {
+    if hide_usage {
+        let mut options: Map<String, Value> = splice.get("stream_options")?.parse();
+        options.insert("include_usage".to_owned(), true.into());
+        splice.set("stream_options", &options.into());
+        notes.add("set `stream_options.include_usage`, so that the call's cost is known");
+    }
+    match target.dialect {
+        Dialect::OpenRouter if !splice.get("reasoning")?.is_present() => {
+            if let Some(effort) = splice.get("reasoning_effort")?.non_empty() {
+                splice.rename("reasoning_effort", "reasoning", &json!({ "effort": effort }));
+                notes.add("sent `reasoning_effort` as `reasoning.effort`, OpenRouter's spelling");
+            }
+        }
+        Dialect::Ollama => super::chat::note_ignored_tool_choice(&splice.get("tool_choice")?.value(), notes),
+        _ => {}
+    }
+    Ok(())
+}

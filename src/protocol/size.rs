@@ -1,0 +1,59 @@
+//! Measures a request's input without parsing it.
+
+use memchr::{memchr, memchr2};
+
+/// For cost reservations and estimates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct InputSize {
+    /// The body without its base64 payloads.
+    pub text_bytes: u64,
+    /// Images, files and audio.
+    pub attachments: u32,
+}
+
+impl InputSize {
+    /// Measures a JSON body of any protocol, jumping from string to string.
+    pub fn of(body: &[u8]) -> Self {
+        let (mut attachments, mut payload_bytes) = (0, 0);
+        let (mut previous, mut rest): (&[u8], _) = (b"", body);
+        while let Some((gap, string, after)) = next_string(rest) {
+            if gap.trim_ascii() == b":" {
+                attachments += u32::from(previous == b"type" && is_attachment_type(string));
+                payload_bytes += if is_payload(previous, string) { string.len() } else { 0 };
+            }
+            (previous, rest) = (string, after);
+        }
+        let text_bytes = if attachments > 0 { body.len() - payload_bytes } else { body.len() };
+        Self { text_bytes: text_bytes as u64, attachments }
+    }
+}
+
+/// What precedes the next string, its undecoded content, and what follows it.
+fn next_string(json: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
+    let start = memchr(b'"', json)? + 1;
+    let mut end = start;
+    loop {
+        end += memchr2(b'"', b'\\', json.get(end..)?)?;
+        if json[end] == b'"' {
+            return Some((&json[..start - 1], &json[start..end], &json[end + 1..]));
+        }
+        end += 2;
+    }
+}
+
+fn is_attachment_type(name: &[u8]) -> bool {
+    matches!(
+        name,
+        b"image" | b"image_url" | b"input_image" | b"file" | b"input_file" | b"document" | b"input_audio"
+    )
+}
+
+fn is_payload(key: &[u8], string: &[u8]) -> bool {
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=\\".contains(byte);
+    match key {
+        b"url" | b"image_url" | b"file_data" if string.starts_with(b"data:") => true,
+        // A plain-text document is under `data` too.
+        b"data" | b"file_data" => string.iter().take(256).all(is_base64),
+        _ => false,
+    }
+}

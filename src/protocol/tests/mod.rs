@@ -1,0 +1,1 @@
+//! Tests of the three protocols, through the public API.
