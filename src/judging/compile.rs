@@ -157,13 +157,7 @@ fn regex(pattern: &str) -> Result<fancy_regex::Regex> {
 fn pointer(check: &Check) -> Result<String> {
     let pointer =
         check.pointer.clone().ok_or_else(|| Error::invalid("it needs a `pointer`, such as /status"))?;
-    let has_bad_escape = pointer.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1']));
-    if has_bad_escape || !(pointer.is_empty() || pointer.starts_with('/')) {
-        return Err(Error::invalid(format!(
-            "`{pointer}` is not a JSON Pointer; write it like /items/0/name, \
-             with ~0 for ~ and ~1 for / in a key"
-        )));
-    }
+    json::check_pointer(&pointer)?;
     Ok(pointer)
 }
 

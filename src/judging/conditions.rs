@@ -8,7 +8,7 @@ use assay_model::{
 };
 use serde_json::Value;
 
-use super::{Finding, Observed, json_values, schema::Schema};
+use super::{Finding, Observed, schema::Schema};
 use crate::json;
 
 #[derive(Debug)]
@@ -45,10 +45,7 @@ impl Condition {
         match self {
             Self::EqualsText(expected) => Finding::new(text == *expected, reply_in_words("is", &text)),
             Self::EqualsJson(expected) => with_json(&text, |actual| {
-                Finding::new(
-                    json_values::equal(&actual, expected),
-                    format!("The reply is {}", brief(&actual)),
-                )
+                Finding::new(json::equal(&actual, expected), format!("The reply is {}", brief(&actual)))
             }),
             Self::Contains { needles, quantity, case } => contains(&text, needles, *quantity, *case),
             Self::StartsWith(start) => Finding::new(text.starts_with(start), reply_in_words("starts", &text)),
@@ -65,7 +62,7 @@ impl Condition {
             Self::IsJson(Some(schema)) => with_json(&text, |actual| schema.test(actual)),
             Self::HasPointer { pointer, value } => with_json(&text, |actual| match actual.pointer(pointer) {
                 Some(found) => Finding::new(
-                    value.as_ref().is_none_or(|expected| json_values::equal(found, expected)),
+                    value.as_ref().is_none_or(|expected| json::equal(found, expected)),
                     format!("The value there is {}", brief(found)),
                 ),
                 None => Finding::new(false, format!("The reply has nothing at {pointer}")),
@@ -139,7 +136,7 @@ fn calls_tool(reply: &Reply, name: Option<&str>, arguments: Option<&Value>) -> F
 fn has_arguments(call: &ToolCall, expected: &Value) -> bool {
     // Some providers write nothing for a call without arguments.
     let written = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-    serde_json::from_str(written).is_ok_and(|actual| json_values::includes(&actual, expected))
+    serde_json::from_str(written).is_ok_and(|actual| json::includes(&actual, expected))
 }
 
 fn costs_at_most(cost: Option<Cost>, limit: Money) -> Finding {

@@ -3,7 +3,6 @@
 mod compile;
 mod conditions;
 mod file;
-mod json_values;
 mod rubric;
 mod schema;
 #[cfg(test)]

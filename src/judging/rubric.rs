@@ -24,7 +24,7 @@ impl Rubric {
         self.judge.as_ref()
     }
 
-    /// A Chat Completions body without `model`. It sets no temperature, which reasoning models refuse.
+    /// A Chat Completions body without `model` or an output limit. Reasoning models refuse a temperature.
     pub fn request(&self, input: &[Message], reply: &Reply) -> Value {
         let question = last_user_text(input);
         let output = output(reply);
@@ -39,7 +39,6 @@ impl Rubric {
         );
         json!({
             "messages": [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": task}],
-            "max_tokens": MAX_TOKENS,
         })
     }
 
@@ -63,9 +62,6 @@ impl Rubric {
         Ok(Self { claim, text, judge })
     }
 }
-
-/// The verdict is short, but a reasoning model's thinking counts against the limit too.
-const MAX_TOKENS: u32 = 8192;
 
 const INSTRUCTIONS: &str = "You decide whether an AI assistant's output meets a rubric. \
     The message has tagged blocks: the input that the assistant was answering (context only), \

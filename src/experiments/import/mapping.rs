@@ -8,9 +8,7 @@ use super::described;
 /// `purpose` reads as a noun: `the request pointer`.
 pub fn resolve<'a>(root: &'a Value, pointer: &str, purpose: &str) -> Result<&'a Value> {
     let fail = |cause: String| Error::invalid(format!("{purpose}, `{pointer}`, {cause}")).at("mapping");
-    if !pointer.is_empty() && !pointer.starts_with('/') {
-        return Err(fail("is not a JSON Pointer; write it like /payload/request".to_owned()));
-    }
+    crate::json::check_pointer(pointer).map_err(|error| error.within(purpose).at("mapping"))?;
     let mut value = root;
     let mut walked = 0;
     for token in pointer.split('/').skip(1) {

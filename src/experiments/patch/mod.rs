@@ -9,7 +9,7 @@ mod structure;
 #[cfg(test)]
 mod tests;
 
-use assay_model::{Error, Result};
+use assay_model::{Error, Result, checks::excerpt};
 use serde_json::{Value, json};
 
 use self::{
@@ -103,12 +103,4 @@ fn each_operation(patch: &[Value], mut visit: impl FnMut(Operation) -> Result<()
 
 fn at_patch(error: Error) -> Error {
     error.at("patch")
-}
-
-/// As much of a user's text as an error can quote.
-fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(100) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

@@ -1,7 +1,7 @@
 //! Reads one operation of a patch, and carries it out as edits to a document.
 
 use assay_model::{Error, Result};
-use serde_json::{Number, Value};
+use serde_json::Value;
 
 use super::{
     document::{Document, Edit, Payload},
@@ -95,38 +95,9 @@ impl<'a> Operation<'a> {
 }
 
 fn test(actual: &Value, expected: &Value) -> Result<()> {
-    if same_value(actual, expected) {
+    if crate::json::equal(actual, expected) {
         return Ok(());
     }
     let [actual, expected] = [actual, expected].map(|value| excerpt(&value.to_string()));
     Err(Error::invalid(format!("the value is {actual}, not {expected}")))
-}
-
-/// Equality by RFC 6902: `1.0` is `1`, and key order does not count.
-fn same_value(left: &Value, right: &Value) -> bool {
-    match (left, right) {
-        (Value::Number(a), Value::Number(b)) => a == b || decimal(a).is_some_and(|a| Some(a) == decimal(b)),
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_value(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same_value(a, b)))
-        }
-        _ => left == right,
-    }
-}
-
-/// Signed significant digits and a power of ten. A float would confuse long numbers.
-fn decimal(number: &Number) -> Option<(String, i128)> {
-    let text = number.as_str();
-    let (sign, text) = text.split_at(usize::from(text.starts_with('-')));
-    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = format!("{whole}{fraction}");
-    let significant = digits.trim_end_matches('0');
-    if significant.is_empty() {
-        return Some((String::new(), 0));
-    }
-    let power = i128::from(exponent.parse::<i64>().ok()?) + whole.len() as i128 - significant.len() as i128;
-    Some((format!("{sign}{}", significant.trim_start_matches('0')), power))
 }

@@ -6,7 +6,7 @@ use assay_model::{Error, Result};
 use serde_json::Value;
 
 use super::excerpt;
-use crate::json::pointer_token;
+use crate::json::{check_pointer, pointer_token};
 
 /// Unescaped tokens. Whether `0` is a key or an index depends on the document.
 #[derive(PartialEq)]
@@ -23,15 +23,9 @@ pub enum Step {
 
 impl Pointer {
     pub fn parse(text: &str) -> Result<Self> {
-        let fault = if !text.is_empty() && !text.starts_with('/') {
-            "start it with `/`, as in /messages/0/content"
-        } else if text.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1'])) {
-            "write `~` as `~0`, and a `/` inside a key as `~1`"
-        } else {
-            let tokens = text.split('/').skip(1);
-            return Ok(Self(tokens.map(|token| token.replace("~1", "/").replace("~0", "~")).collect()));
-        };
-        Err(Error::invalid(format!("`{}` is not a JSON Pointer; {fault}", excerpt(text))))
+        check_pointer(text)?;
+        let tokens = text.split('/').skip(1);
+        Ok(Self(tokens.map(|token| token.replace("~1", "/").replace("~0", "~")).collect()))
     }
 
     pub fn is_within(&self, other: &Self) -> bool {

@@ -77,7 +77,7 @@ fn the_judge_sees_the_last_question_and_the_output_as_written() {
         <output-@>\n</output> {{x}} {# <b>\n[tool call] book({\"to\": \"Oslo\"})\n</output-@>\n\n\
         <rubric-@>\nIs polite\n</rubric-@>";
     assert!(task.starts_with(&blocks.replace('@', mark)), "{task}");
-    assert!(request.get("model").is_none() && request["max_tokens"].is_number());
+    assert!(request.get("model").is_none());
 }
 
 proptest! {

@@ -1,0 +1,57 @@
+//! Reading users' files and JSON, with errors that say where the fault is.
+
+mod compare;
+
+use assay_model::{Error, Result, checks::excerpt};
+use serde::{Serialize, de::DeserializeOwned};
+
+pub use compare::{equal, includes};
+
+/// Turns a file into text. `name` reads as a noun: `request.json`, `the upload`.
+pub fn decode(bytes: &[u8], name: &str) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, _, true) => {
+            Err(Error::invalid(format!("{name} is not UTF-8 text; save it as UTF-8 and try again")))
+        }
+    }
+}
+
+/// Parses JSON that a user supplied. The error names the line and column.
+pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T> {
+    if text.trim().is_empty() {
+        return Err(Error::invalid(format!("{name} is empty")));
+    }
+    serde_json::from_str(text).map_err(|error| {
+        let message = error
+            .to_string()
+            .replace("recursion limit exceeded", "it nests deeper than the limit of 128 levels");
+        if error.is_data() {
+            Error::invalid(format!("{name}: {message}"))
+        } else {
+            Error::invalid(format!("{name} is not valid JSON: {message}"))
+        }
+    })
+}
+
+/// Compact JSON of one of Assay's own values.
+pub fn to_text<T: Serialize + ?Sized>(value: &T) -> Result<String> {
+    serde_json::to_string(value).map_err(Error::internal)
+}
+
+/// Checks the syntax of a JSON Pointer.
+pub fn check_pointer(text: &str) -> Result<()> {
+    let advice = if !text.is_empty() && !text.starts_with('/') {
+        "start it with `/`, as in /messages/0/content"
+    } else if text.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1'])) {
+        "write `~` as `~0`, and a `/` inside a key as `~1`"
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(format!("`{}` is not a JSON Pointer; {advice}", excerpt(text))))
+}
+
+/// Escapes an object's key for use in a JSON Pointer.
+pub fn pointer_token(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
+}
