@@ -1,8 +1,22 @@
 //! Assay's engine. It knows neither Leptos nor axum; `docs/architecture.md` is the map.
 
+pub mod auth;
+pub mod calls;
+pub mod db;
 pub mod diff;
-pub mod experiments;
+pub mod jobs;
 pub mod json;
 pub mod judging;
+pub mod markdown;
 pub mod protocol;
 pub mod secrets;
+pub mod support;
+
+pub mod experiments;
+
+mod context;
+mod engine;
+mod wiring;
+
+pub use context::{Channel, Context, SessionChange};
+pub use engine::{Config, Engine};

@@ -82,7 +82,7 @@ records! {
         pub prices: Option<Prices>,
         pub price_source: Option<PriceSource>,
         pub max_output_tokens: Option<u32>,
-        /// 0 for a model that is not stored yet.
+        /// 0 for a model that nobody has edited.
         pub revision: u32,
     }
 
@@ -96,6 +96,8 @@ records! {
     pub struct Connection {
         pub models: u32,
         pub latency_ms: u32,
+        /// Set when the test proves less than it seems to, such as a list that needs no key.
+        pub caveat: Option<String>,
     }
 
     /// What a member may know of a provider: enough to pick a model.
@@ -158,7 +160,7 @@ inputs! {
 
     pub struct SetModel {
         pub id: ModelRef,
-        /// 0 adds the model.
+        /// 0 adds the model, or edits it for the first time.
         pub revision: u32,
         pub prices: Option<Prices>,
         pub max_output_tokens: Option<u32>,
@@ -193,3 +195,31 @@ impl FromStr for ModelRef {
 }
 
 as_string!(ModelRef);
+
+impl ProviderSettings {
+    /// A metered Chat Completions provider with no key and no limits.
+    pub fn at(base_url: &str) -> Self {
+        Self {
+            preset: None,
+            base_url: base_url.to_owned(),
+            protocol: Protocol::Chat,
+            api_key_env: None,
+            billing: Billing::Metered,
+            max_concurrency: None,
+            requests_per_minute: None,
+            timeout_seconds: None,
+        }
+    }
+}
+
+impl Preset {
+    pub fn settings(&self) -> ProviderSettings {
+        ProviderSettings {
+            preset: Some(self.name.clone()),
+            protocol: self.protocol,
+            api_key_env: self.api_key_env.clone(),
+            billing: self.billing,
+            ..ProviderSettings::at(&self.base_url)
+        }
+    }
+}

@@ -14,6 +14,28 @@ keywords! {
     }
 }
 
+keywords! {
+    pub enum CallState as "call state" {
+        /// Committed before dispatch. Until the call settles, it costs the most that it can.
+        Reserved = "reserved", "Under way";
+        Completed = "completed", "Completed";
+        /// Never reached a model: turned away, or never sent. Only this state is safe to repeat.
+        Refused = "refused", "Refused";
+        Failed = "failed", "Failed";
+        Cancelled = "cancelled", "Cancelled";
+        /// Its process stopped before it settled.
+        Interrupted = "interrupted", "Interrupted";
+    }
+}
+
+keywords! {
+    /// What a call was made for.
+    pub enum Purpose as "purpose" {
+        Replay = "replay", "Replay";
+        Judge = "judge", "Judge";
+    }
+}
+
 records! {
     #[derive(Copy)]
     pub struct Cost {

@@ -52,7 +52,7 @@ inputs! {
         pub experiment: ExperimentId,
         #[serde(default)]
         pub candidate: CandidateRef,
-        /// Unless set, the scenario of the candidate's latest run with a reply, else `original`.
+        /// Unless set, the first scenario of the latest batch that has a reply for it, else `original`.
         pub scenario: Option<ScenarioRef>,
         #[serde(default)]
         pub artifact: Artifact,

@@ -1,0 +1,123 @@
+//! A provider's address with its key, and a model behind it.
+
+use std::{error::Error as _, sync::Arc, time::Duration};
+
+use assay_model::{Error, Result, conversation::Protocol, providers::Model};
+use bytes::Bytes;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
+use url::Url;
+
+use super::{presets, store::StoredProvider};
+use crate::{
+    calls::limits::Limits,
+    protocol::{self, Dialect},
+};
+
+const DEFAULT_TIMEOUT_SECONDS: u32 = 600;
+/// Shorter keys, such as the `none` that local servers accept, would match ordinary text.
+const MIN_SCRUBBED_KEY_BYTES: usize = 12;
+
+pub struct Route {
+    pub endpoint: Endpoint,
+    pub model: Model,
+}
+
+pub struct Endpoint {
+    pub name: String,
+    pub protocol: Protocol,
+    pub dialect: Dialect,
+    /// The longest wait for the next byte.
+    pub timeout: Duration,
+    pub(in crate::calls) base_url: String,
+    pub(in crate::calls) call_url: Url,
+    pub(in crate::calls) headers: HeaderMap,
+    pub(in crate::calls) limits: Arc<Limits>,
+    key: Option<SecretString>,
+}
+
+impl Endpoint {
+    pub(super) fn new(
+        provider: &StoredProvider,
+        key: Option<SecretString>,
+        limits: Arc<Limits>,
+    ) -> Result<Self> {
+        let settings = &provider.settings;
+        let call_url = format!("{}{}", settings.base_url, protocol::path(settings.protocol));
+        let headers = headers(settings.protocol, key.as_ref()).ok_or_else(|| {
+            Error::invalid(format!(
+                "the key of the provider {} holds characters that no key has",
+                provider.name
+            ))
+        })?;
+        Ok(Self {
+            name: provider.name.clone(),
+            protocol: settings.protocol,
+            dialect: presets::dialect(settings.preset.as_deref()),
+            timeout: Duration::from_secs(settings.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into()),
+            base_url: settings.base_url.clone(),
+            call_url: call_url.parse().map_err(Error::internal)?,
+            headers,
+            limits,
+            key,
+        })
+    }
+
+    pub fn has_key(&self) -> bool {
+        self.key.is_some()
+    }
+
+    /// Some providers quote the key in their errors, and what they send gets stored and shown.
+    pub fn scrub(&self, text: String) -> String {
+        match self.echoed_key(text.as_bytes()) {
+            Some(key) => text.replace(key, "[redacted]"),
+            None => text,
+        }
+    }
+
+    pub(in crate::calls) fn scrub_bytes(&self, body: Bytes) -> Bytes {
+        match self.echoed_key(&body) {
+            Some(_) => self.scrub(String::from_utf8_lossy(&body).into_owned()).into(),
+            None => body,
+        }
+    }
+
+    pub(in crate::calls) fn headers_without_key(&self) -> HeaderMap {
+        headers(self.protocol, None).unwrap_or_default()
+    }
+
+    /// reqwest's own message is only "error sending request"; the cause is at the end of its chain.
+    pub(in crate::calls) fn describe(&self, error: &reqwest::Error) -> String {
+        let cause = std::iter::successors(error.source(), |&cause| cause.source()).last();
+        let cause = cause.map_or_else(|| error.to_string(), ToString::to_string);
+        let action = if error.is_connect() { "cannot connect to" } else { "lost the connection to" };
+        format!("{action} {} at {}: {cause}", self.name, self.base_url)
+    }
+
+    fn echoed_key(&self, bytes: &[u8]) -> Option<&str> {
+        let key = self.key.as_ref()?.expose_secret();
+        (key.len() >= MIN_SCRUBBED_KEY_BYTES && memchr::memmem::find(bytes, key.as_bytes()).is_some())
+            .then_some(key)
+    }
+}
+
+fn headers(protocol: Protocol, key: Option<&SecretString>) -> Option<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    if protocol == Protocol::Messages {
+        headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
+    }
+    if let Some(key) = key.map(ExposeSecret::expose_secret) {
+        let mut insert = |name: HeaderName, text: &str| {
+            let mut value = HeaderValue::from_str(text).ok()?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+            Some(())
+        };
+        // Anthropic takes either; other servers of its protocol take one or the other.
+        insert(AUTHORIZATION, &format!("Bearer {key}"))?;
+        if protocol == Protocol::Messages {
+            insert(HeaderName::from_static("x-api-key"), key)?;
+        }
+    }
+    Some(headers)
+}

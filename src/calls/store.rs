@@ -1,0 +1,110 @@
+//! The SQL of the ledger.
+
+use assay_model::{
+    JobId, Result, Timestamp,
+    providers::ModelRef,
+    usage::{CallState, ModelUsage, UsageTotals},
+};
+
+use super::{Spending, ledger::Entry};
+use crate::db::{Db, On, Tx, insert_rows, params, sql};
+
+pub async fn write_entries(db: &Db, entries: &[&Entry]) -> Result<()> {
+    let rows = entries.iter().map(|entry| {
+        params![
+            entry.id,
+            entry.created_at,
+            entry.model.provider,
+            entry.model.model,
+            entry.purpose,
+            entry.job,
+            entry.subject,
+            entry.state,
+            entry.simulated,
+            entry.cost.map(|cost| cost.usd),
+            entry.cost.map(|cost| cost.basis),
+            entry.usage.map(|usage| usage.input_tokens),
+            entry.usage.map(|usage| usage.output_tokens),
+            entry.usage.map(|usage| usage.cache_read_tokens),
+            entry.usage.map(|usage| usage.cache_write_tokens),
+            entry.usage.map(|usage| usage.reasoning_tokens),
+            entry.http_status,
+            entry.latency_ms,
+            entry.first_token_ms,
+        ]
+    });
+    let rows = rows.collect();
+    let mut tx = db.begin().await?;
+    insert_rows(
+        &mut tx,
+        "INSERT INTO calls (id, created_at, provider, model, purpose, job_id, subject, state, simulated, cost,
+             cost_basis, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
+             http_status, latency_ms, first_token_ms)",
+        rows,
+        " ON CONFLICT (id) DO UPDATE SET state = excluded.state, simulated = excluded.simulated,
+              cost = excluded.cost, cost_basis = excluded.cost_basis, input_tokens = excluded.input_tokens,
+              output_tokens = excluded.output_tokens, cache_read_tokens = excluded.cache_read_tokens,
+              cache_write_tokens = excluded.cache_write_tokens, reasoning_tokens = excluded.reasoning_tokens,
+              http_status = excluded.http_status, latency_ms = excluded.latency_ms,
+              first_token_ms = excluded.first_token_ms",
+    )
+    .await?;
+    tx.commit().await
+}
+
+/// Marks the calls that a stopped process left under way. They keep their reserved cost.
+pub async fn interrupt_reserved(tx: &mut Tx, job: JobId) -> Result<()> {
+    sql!(
+        "UPDATE calls SET state = $3 WHERE job_id = $1 AND state = $2",
+        job,
+        CallState::Reserved,
+        CallState::Interrupted
+    )
+    .execute(tx)
+    .await
+    .map(drop)
+}
+
+pub async fn spending_of_job(on: On<'_>, job: JobId) -> Result<Spending> {
+    sql!(
+        "SELECT CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS known, COUNT(*) - COUNT(cost) AS unpriced
+         FROM calls WHERE job_id = $1",
+        job,
+    )
+    .one(on, |row| Ok(Spending { known: row.get("known")?, unpriced_calls: row.get("unpriced")? }))
+    .await
+}
+
+pub async fn usage_by_model(db: &Db, since: Timestamp) -> Result<Vec<ModelUsage>> {
+    sql!(
+        "SELECT provider, model, simulated,
+             COUNT(*) FILTER (WHERE state <> 'refused') AS calls,
+             COUNT(*) FILTER (WHERE state = 'refused') AS refused,
+             COUNT(*) FILTER (WHERE state IN ('failed', 'cancelled', 'interrupted')) AS failed,
+             COUNT(*) - COUNT(cost) AS unpriced,
+             COUNT(*) FILTER (WHERE cost_basis IN ('estimated', 'reserved')) AS estimated,
+             CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS cost,
+             CAST(COALESCE(SUM(input_tokens), 0) AS BIGINT) AS input_tokens,
+             CAST(COALESCE(SUM(output_tokens), 0) AS BIGINT) AS output_tokens
+         FROM calls WHERE created_at >= $1 GROUP BY provider, model, simulated ORDER BY cost DESC, calls DESC",
+        since,
+    )
+    .all(db, |row| {
+        let (calls, unpriced_calls) = (row.get("calls")?, row.get("unpriced")?);
+        Ok(ModelUsage {
+            model: ModelRef { provider: row.get("provider")?, model: row.get("model")? },
+            simulated: row.get("simulated")?,
+            totals: UsageTotals {
+                calls,
+                cost_usd: super::usage::known_cost(row.get("cost")?, calls, unpriced_calls),
+                unpriced_calls,
+                estimated_calls: row.get("estimated")?,
+                failed_calls: row.get("failed")?,
+                refused_attempts: row.get("refused")?,
+                input_tokens: row.get("input_tokens")?,
+                output_tokens: row.get("output_tokens")?,
+            },
+        })
+    })
+    .await
+}

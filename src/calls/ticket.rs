@@ -1,0 +1,163 @@
+//! Admission and settlement. A ticket is the right to make one call, and settles when it is dropped.
+
+use std::{sync::Arc, time::Instant};
+
+use assay_model::{
+    Error, Money,
+    conversation::Usage,
+    providers::Prices,
+    usage::{CallState, Cost, CostBasis},
+};
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{
+    Budget, Call, Calls,
+    budget::Reservation,
+    catalog::SIMULATOR,
+    ledger::{Entry, Place},
+    pricing,
+};
+use crate::support::{milliseconds, new_id, now};
+
+/// Why a call was not made. Nothing was sent.
+#[derive(Debug, Clone)]
+pub enum Denied {
+    CapReached(String),
+    /// Its job is stopping.
+    Halted,
+    Error(Error),
+}
+
+pub struct Ticket {
+    pub(super) entry: Entry,
+    pub(super) progress: Progress,
+    pub(super) sent_at: Instant,
+    prices: Option<Prices>,
+    most_cost: Option<Money>,
+    usual_input_tokens: u64,
+    /// Taken when it settles.
+    held: Option<Held>,
+}
+
+/// How far a call has got, which decides what it costs if it ends here.
+#[derive(Clone, Copy)]
+pub(super) enum Progress {
+    /// Not sent, or turned away.
+    Unbilled,
+    /// The model may be writing an answer that cannot be seen.
+    Unseen,
+    /// All of its output was seen, but not the provider's final count.
+    Seen {
+        output_bytes: u64,
+        usage: Option<Usage>,
+    },
+    Counted {
+        usage: Option<Usage>,
+        reported_cost: Option<Money>,
+    },
+}
+
+struct Held {
+    place: Place,
+    reservation: Option<Reservation>,
+    _slot: Option<OwnedSemaphorePermit>,
+}
+
+impl Calls {
+    /// Waits for the provider's limits and, under a budget, commits a reservation.
+    /// Without a budget nothing is written until the call settles.
+    pub async fn admit(&self, call: &Call, budget: Option<&Arc<Budget>>) -> Result<Ticket, Denied> {
+        let model = &call.route.model;
+        let most_cost = call.most_cost();
+        let slot = call.route.endpoint.limits.slot().await;
+        let place = self.ledger.place().await?;
+        let reservation = match budget {
+            Some(budget) => Some(budget.reserve(&model.id, most_cost).await?),
+            None => None,
+        };
+        // From here on the ticket owns the reservation, so that dropping this future releases it.
+        let ticket = Ticket {
+            entry: Entry {
+                id: new_id(),
+                created_at: now(),
+                model: model.id.clone(),
+                purpose: call.purpose,
+                job: budget.map(|budget| budget.job),
+                subject: call.subject.clone(),
+                state: CallState::Reserved,
+                simulated: model.id.provider == SIMULATOR,
+                cost: most_cost.map(|usd| Cost { usd, basis: CostBasis::Reserved }),
+                usage: None,
+                http_status: None,
+                latency_ms: None,
+                first_token_ms: None,
+            },
+            progress: Progress::Unbilled,
+            sent_at: Instant::now(),
+            prices: model.prices,
+            most_cost,
+            usual_input_tokens: pricing::usual_input_tokens(&call.outgoing.size),
+            held: Some(Held { place, reservation, _slot: slot }),
+        };
+        call.route.endpoint.limits.pace().await;
+        if let Some(budget) = budget {
+            self.ledger.commit(ticket.entry.clone()).await?;
+            budget.wait_for_lease().await;
+        }
+        Ok(ticket)
+    }
+}
+
+impl Ticket {
+    /// Records the call's end, once. A call that was never billed is `Refused`, whatever ended it.
+    pub(super) fn settle(&mut self, state: CallState) {
+        let Some(held) = self.held.take() else { return };
+        self.entry.cost = self.cost();
+        self.entry.latency_ms = Some(milliseconds(self.sent_at.elapsed()));
+        (self.entry.state, self.entry.usage) = match self.progress {
+            Progress::Unbilled => (CallState::Refused, None),
+            Progress::Counted { usage, .. } => (state, usage),
+            Progress::Unseen | Progress::Seen { .. } => (state, None),
+        };
+        held.place.write(self.entry.clone());
+        if let Some(reservation) = held.reservation {
+            reservation.settle(self.entry.cost.map(|cost| cost.usd));
+        }
+    }
+
+    fn cost(&self) -> Option<Cost> {
+        let nothing = Cost { usd: Money::ZERO, basis: CostBasis::Usage };
+        match (self.progress, &self.prices) {
+            (Progress::Unbilled, _) => Some(nothing),
+            (Progress::Counted { reported_cost: Some(usd), .. }, _) => {
+                Some(Cost { usd, basis: CostBasis::Reported })
+            }
+            (_, None) => None,
+            (_, Some(prices)) if pricing::is_free(prices) => Some(nothing),
+            (Progress::Counted { usage: Some(usage), .. }, Some(prices)) => {
+                Some(Cost { usd: pricing::cost(prices, &usage), basis: CostBasis::Usage })
+            }
+            (Progress::Seen { output_bytes, usage }, Some(prices)) => {
+                let mut usage =
+                    usage.unwrap_or(Usage { input_tokens: self.usual_input_tokens, ..Usage::default() });
+                usage.output_tokens = usage.output_tokens.max(pricing::usual_tokens(output_bytes));
+                Some(Cost { usd: pricing::cost(prices, &usage), basis: CostBasis::Estimated })
+            }
+            (Progress::Unseen | Progress::Counted { .. }, Some(_)) => {
+                Some(Cost { usd: self.most_cost?, basis: CostBasis::Reserved })
+            }
+        }
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        self.settle(CallState::Cancelled);
+    }
+}
+
+impl From<Error> for Denied {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}

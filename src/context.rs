@@ -1,0 +1,66 @@
+//! The engine as one caller sees it. Every operation takes this.
+
+use std::{net::IpAddr, ops::Deref, sync::Arc};
+
+use assay_model::auth::{Role, Secret, Viewer};
+use parking_lot::Mutex;
+
+use crate::Engine;
+
+pub struct Context {
+    pub engine: Arc<Engine>,
+    pub viewer: Option<Viewer>,
+    pub channel: Channel,
+    session_change: Mutex<Option<SessionChange>>,
+}
+
+pub enum Channel {
+    /// Whoever can open the workspace's files is its administrator.
+    CommandLine,
+    Http {
+        address: IpAddr,
+        session: Option<Secret>,
+    },
+}
+
+/// What an operation wants done with the caller's cookie.
+pub enum SessionChange {
+    Start(Secret),
+    End,
+}
+
+impl Context {
+    pub fn new(engine: Arc<Engine>, viewer: Option<Viewer>, channel: Channel) -> Self {
+        Self { engine, viewer, channel, session_change: Mutex::default() }
+    }
+
+    pub fn command_line(engine: Arc<Engine>) -> Self {
+        let viewer = Viewer { name: "command line".to_owned(), role: Role::Admin, user: None };
+        Self::new(engine, Some(viewer), Channel::CommandLine)
+    }
+
+    pub fn role(&self) -> Option<Role> {
+        self.viewer.as_ref().map(|viewer| viewer.role)
+    }
+
+    /// The name to record as having made something.
+    pub fn author(&self) -> String {
+        self.viewer.as_ref().map(|viewer| viewer.name.clone()).unwrap_or_default()
+    }
+
+    pub fn take_session_change(&self) -> Option<SessionChange> {
+        self.session_change.lock().take()
+    }
+
+    pub(crate) fn change_session(&self, change: SessionChange) {
+        *self.session_change.lock() = Some(change);
+    }
+}
+
+impl Deref for Context {
+    type Target = Engine;
+
+    fn deref(&self) -> &Engine {
+        &self.engine
+    }
+}

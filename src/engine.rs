@@ -1,0 +1,57 @@
+//! The engine: one open workspace, shared by everything in a process.
+
+use std::{
+    fs::DirBuilder,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use assay_model::{Error, Result};
+
+use crate::{
+    calls::{Calls, StartSimulator},
+    db::Db,
+    jobs::Jobs,
+};
+
+pub struct Config {
+    /// Holds the SQLite file, the job queue's file and pasted keys. Created on first use.
+    pub workspace: PathBuf,
+    /// Selects PostgreSQL in place of the SQLite file.
+    pub database_url: Option<String>,
+    pub start_simulator: StartSimulator,
+}
+
+pub struct Engine {
+    pub db: Db,
+    pub calls: Calls,
+    pub jobs: Jobs,
+    workspace: PathBuf,
+}
+
+impl Engine {
+    pub async fn open(config: Config) -> Result<Arc<Self>> {
+        let Config { workspace, database_url, start_simulator } = config;
+        DirBuilder::new().recursive(true).mode(0o700).create(&workspace).map_err(|error| {
+            Error::invalid(format!("cannot create the workspace {}: {error}", workspace.display()))
+        })?;
+        let db = match database_url {
+            Some(url) => Db::open_postgres(&url).await?,
+            None => Db::open_sqlite(&workspace.join("assay.db")).await?,
+        };
+        let calls = Calls::new(db.clone(), &workspace, start_simulator);
+        Ok(Arc::new(Self { db, calls, jobs: Jobs::default(), workspace }))
+    }
+
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// Stops jobs, writes what the ledger still holds, and closes the store.
+    pub async fn close(&self) {
+        self.jobs.shut_down().await;
+        self.calls.close().await;
+        self.db.close().await;
+    }
+}

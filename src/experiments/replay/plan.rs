@@ -1,0 +1,282 @@
+//! Deciding what a replay sends. Its requests are fixed here, so what is announced is what runs.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use assay_model::{
+    Error, ErrorKind, Result,
+    experiments::{
+        Batch, Candidate, CandidateRef, DEFAULT_CONCURRENCY, GetBatch, MAX_BATCH_RUNS, MAX_CONCURRENCY,
+        PlanReplay, Replay, ReplayPlan, Scenario, ScenarioRef, StartReplay,
+    },
+    jobs::JobKind,
+    providers::ModelRef,
+    usage::Purpose,
+};
+use bytes::Bytes;
+use serde_json::Value;
+
+use super::{
+    estimate, grade, history,
+    store::{self, BatchSettings, results},
+};
+use crate::{
+    Context,
+    calls::{
+        Call, Cap,
+        catalog::{Route, SIMULATOR},
+    },
+    experiments::{
+        patch,
+        store::{self as experiments, Base},
+    },
+    jobs, json, judging,
+    support::{blocking, count},
+};
+
+/// The different requests of one replay are held in memory while it is planned.
+const MAX_PLANNED_BYTES: usize = 1 << 30;
+
+/// One scenario: its request under each candidate, and a stand-in for each call to a judge.
+pub struct Case {
+    pub scenario: ScenarioRef,
+    pub calls: Vec<(CandidateRef, Call)>,
+    pub judge_calls: Vec<Call>,
+}
+
+struct Prepared {
+    plan: ReplayPlan,
+    settings: BatchSettings,
+    cap: Cap,
+    cases: Vec<Case>,
+}
+
+struct Chosen<R> {
+    id: R,
+    label: String,
+    patch: Vec<Value>,
+}
+
+pub async fn plan_replay(context: &Context, PlanReplay(replay): PlanReplay) -> Result<ReplayPlan> {
+    Ok(prepare(context, replay).await?.plan)
+}
+
+pub async fn start_replay(context: &Context, StartReplay(replay): StartReplay) -> Result<Batch> {
+    let Prepared { plan, settings, cap, cases } = prepare(context, replay).await?;
+    let mut tx = experiments::begin_on(&context.db, settings.experiment).await?;
+    let job = jobs::insert(&mut tx, JobKind::Replay, plan.runs, cap, &context.author()).await?;
+    store::insert_batch(&mut tx, job.id, &settings, &cases, plan.simulated).await?;
+    tx.commit().await?;
+    context.jobs.submit(job.id).await?;
+    history::get_batch(context, GetBatch { id: job.id }).await
+}
+
+async fn prepare(context: &Context, replay: Replay) -> Result<Prepared> {
+    let (db, experiment) = (&context.db, replay.experiment);
+    let repeats = within(replay.repeats.unwrap_or(1), MAX_BATCH_RUNS, "repeats")?;
+    let concurrency =
+        within(replay.concurrency.unwrap_or(DEFAULT_CONCURRENCY), MAX_CONCURRENCY, "concurrency")?;
+    let base = experiments::base(db, experiment).await?;
+    let candidates = choose_candidates(experiments::candidates(db, experiment).await?, &replay)?;
+    let scenarios = choose_scenarios(experiments::scenarios(db, experiment).await?, &replay)?;
+    let runs = count(candidates.len().saturating_mul(scenarios.len())).saturating_mul(repeats);
+    if runs > MAX_BATCH_RUNS {
+        return Err(Error::invalid(format!("this replay has more than the limit of {MAX_BATCH_RUNS} runs"))
+            .at("repeats"));
+    }
+
+    let model = choose_model(context, &base, &replay).await?;
+    let judge = replay.judge.unwrap_or_else(|| model.clone());
+    let judges = scenarios.iter().flat_map(|(_, checks)| checks).filter_map(|check| check.rubric());
+    let models: BTreeSet<&ModelRef> =
+        judges.map(|rubric| rubric.judge().unwrap_or(&judge)).chain([&model]).collect();
+    let mut routes = HashMap::new();
+    for model in models {
+        check_simulator(base.synthetic, model)?;
+        routes.insert(model.clone(), context.calls.catalog.route(model).await?);
+    }
+
+    let protocol = routes[&model].endpoint.protocol;
+    let settings = BatchSettings { experiment, model, protocol, judge, repeats, concurrency };
+    let cap = Cap::new(replay.max_cost_usd);
+    let seen = results::output_range(db, experiment, &settings.model).await?;
+    blocking(move || {
+        let cases = build_cases(&base, &candidates, &scenarios, &settings, &routes)?;
+        check_cap(&cases, repeats, cap)?;
+        let plan = ReplayPlan {
+            model: settings.model.clone(),
+            simulated: base.synthetic,
+            runs,
+            judge_calls: cases
+                .iter()
+                .map(|case| count(case.calls.len() * case.judge_calls.len()) * repeats)
+                .sum(),
+            estimate: estimate::cost(&cases, repeats, estimate::Outputs::choose(seen, &base)),
+            cap_usd: cap.amount,
+            notes: estimate::notes(&cases),
+        };
+        Ok(Prepared { plan, settings, cap, cases })
+    })
+    .await
+}
+
+fn within(value: u32, limit: u32, field: &str) -> Result<u32> {
+    if (1..=limit).contains(&value) {
+        Ok(value)
+    } else {
+        Err(Error::invalid(format!("{field} must be from 1 to {limit}")).at(field))
+    }
+}
+
+fn choose_candidates(all: Vec<Candidate>, replay: &Replay) -> Result<Vec<Chosen<CandidateRef>>> {
+    let baseline = Chosen { id: CandidateRef::Baseline, label: "baseline".to_owned(), patch: Vec::new() };
+    let stored = all.into_iter().map(|one| Chosen {
+        id: CandidateRef::Id(one.id),
+        label: one.label,
+        patch: one.patch,
+    });
+    let all: BTreeMap<_, _> = stored.chain([baseline]).map(|chosen| (chosen.id, chosen)).collect();
+    let mut wanted: BTreeSet<CandidateRef> = match &replay.candidates {
+        Some(wanted) => wanted.iter().copied().collect(),
+        None => all.keys().copied().filter(|id| id.id().is_some()).collect(),
+    };
+    wanted.extend((!replay.skip_baseline).then_some(CandidateRef::Baseline));
+    take(all, wanted, "candidate")
+}
+
+type ScenarioWithChecks = (Chosen<ScenarioRef>, Vec<judging::CompiledCheck>);
+
+fn choose_scenarios(all: Vec<Scenario>, replay: &Replay) -> Result<Vec<ScenarioWithChecks>> {
+    let wanted: BTreeSet<ScenarioRef> = match &replay.scenarios {
+        Some(wanted) => wanted.iter().copied().collect(),
+        None if all.is_empty() => [ScenarioRef::Original].into(),
+        None => all.iter().map(|scenario| ScenarioRef::Id(scenario.id)).collect(),
+    };
+    let original =
+        (Chosen { id: ScenarioRef::Original, label: "original".to_owned(), patch: Vec::new() }, Vec::new());
+    let stored = all
+        .into_iter()
+        .map(|one| (Chosen { id: ScenarioRef::Id(one.id), label: one.label, patch: one.patch }, one.checks));
+    let all = stored.chain([original]).map(|entry| (entry.0.id, entry)).collect();
+    take(all, wanted, "scenario")?
+        .into_iter()
+        .map(|(chosen, checks)| Ok((chosen, judging::compile(&checks)?)))
+        .collect()
+}
+
+fn take<K: Ord + std::fmt::Display, T>(
+    mut all: BTreeMap<K, T>,
+    wanted: BTreeSet<K>,
+    noun: &str,
+) -> Result<Vec<T>> {
+    if wanted.is_empty() {
+        return Err(Error::invalid(format!("choose at least one {noun}")).at(&format!("{noun}s")));
+    }
+    wanted
+        .into_iter()
+        .map(|id| all.remove(&id).ok_or_else(|| experiments::not_in_experiment(noun, id)))
+        .collect()
+}
+
+async fn choose_model(context: &Context, base: &Base, replay: &Replay) -> Result<ModelRef> {
+    let provider = match (&replay.model, &replay.provider) {
+        (Some(_), Some(_)) => return Err(Error::invalid("name a model or a provider, not both").at("model")),
+        (Some(model), None) => return Ok(model.clone()),
+        (None, Some(provider)) => provider.to_ascii_lowercase(),
+        (None, None) if base.synthetic => SIMULATOR.to_owned(),
+        (None, None) => match context.calls.catalog.provider_names().await?.as_slice() {
+            [only] => only.clone(),
+            [] => {
+                return Err(Error::invalid(
+                    "there is no provider yet; add one in Settings, or with `assay provider add`",
+                ));
+            }
+            names => {
+                return Err(Error::invalid(format!(
+                    "choose a model, or one of the providers: {}",
+                    names.join(", ")
+                ))
+                .at("model"));
+            }
+        },
+    };
+    match base.request["model"].as_str().filter(|model| !model.is_empty()) {
+        Some(model) => Ok(ModelRef { provider, model: model.to_owned() }),
+        None => Err(Error::invalid(format!("the request names no model; choose one, as {provider}:MODEL"))
+            .at("model")),
+    }
+}
+
+/// Made-up inputs never cost money, and made-up outputs never pass for evidence about real ones.
+fn check_simulator(synthetic: bool, model: &ModelRef) -> Result<()> {
+    let message = match (synthetic, model.provider == SIMULATOR) {
+        (true, false) => "the demo replays only against the simulator; import a request to use a real model",
+        (false, true) => "the built-in simulator answers only the demo; choose one of your providers",
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(message).at("model"))
+}
+
+fn build_cases(
+    base: &Base,
+    candidates: &[Chosen<CandidateRef>],
+    scenarios: &[ScenarioWithChecks],
+    settings: &BatchSettings,
+    routes: &HashMap<ModelRef, Arc<Route>>,
+) -> Result<Vec<Case>> {
+    let call = |request: Value| {
+        let body = Bytes::from(json::to_text(&request)?);
+        Call::new(routes[&settings.model].clone(), base.protocol, &body, Purpose::Replay)
+    };
+    let mut planned_bytes = 0;
+    let mut cases = Vec::new();
+    for (scenario, checks) in scenarios {
+        let mut case = Case { scenario: scenario.id, calls: Vec::new(), judge_calls: Vec::new() };
+        for candidate in candidates {
+            let place =
+                || format!("the candidate \"{}\" in the scenario \"{}\"", candidate.label, scenario.label);
+            let request = patch::compose(&base.request, &scenario.patch, &candidate.patch);
+            let planned = request.and_then(call);
+            let planned = planned.map_err(|error| Error::new(ErrorKind::Invalid, error.within(place())))?;
+            planned_bytes += planned.outgoing.body.len();
+            if planned_bytes > MAX_PLANNED_BYTES {
+                return Err(Error::too_large(
+                    "the sum of this replay's different requests",
+                    MAX_PLANNED_BYTES,
+                ));
+            }
+            case.calls.push((candidate.id, planned));
+        }
+        for rubric in checks.iter().filter_map(|check| check.rubric()) {
+            let model = rubric.judge().unwrap_or(&settings.judge);
+            case.judge_calls.push(grade::stand_in_call(routes[model].clone(), rubric)?);
+        }
+        cases.push(case);
+    }
+    Ok(cases)
+}
+
+fn check_cap(cases: &[Case], repeats: u32, cap: Cap) -> Result<()> {
+    let mut unpriced_calls = 0_u32;
+    for (call, times) in estimate::all_calls(cases, repeats) {
+        let model = &call.route.model.id;
+        match call.most_cost() {
+            None => {
+                unpriced_calls = unpriced_calls.saturating_add(times);
+                cap.allow_unpriced(model, unpriced_calls)?;
+            }
+            Some(most) if most > cap.amount => {
+                let message = format!(
+                    "one call to {model} could cost up to {most}, which is more than the cap of {}; \
+                     raise the cap, or give the request or the model a lower output limit",
+                    cap.amount
+                );
+                return Err(Error::invalid(message).at("max_cost_usd"));
+            }
+            Some(_) => {}
+        }
+    }
+    Ok(())
+}

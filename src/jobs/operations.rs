@@ -1,0 +1,35 @@
+//! Watching, cancelling and resuming jobs.
+
+use assay_model::{
+    Error, Result,
+    jobs::{CancelJob, GetJob, Job, ResumeJob},
+};
+
+use super::store;
+use crate::{Context, calls::Cap, wiring::work_for};
+
+pub async fn get_job(context: &Context, input: GetJob) -> Result<Job> {
+    store::get(&context.db, input.id).await
+}
+
+pub async fn cancel_job(context: &Context, input: CancelJob) -> Result<Job> {
+    store::request_cancel(&context.db, input.id).await?;
+    store::get(&context.db, input.id).await
+}
+
+pub async fn resume_job(context: &Context, input: ResumeJob) -> Result<Job> {
+    let job = store::get(&context.db, input.id).await?;
+    let is_running = || Error::conflict(format!("the job {} is already running", input.id));
+    if job.state.is_active() {
+        return Err(is_running());
+    }
+    if !job.can_resume() {
+        return Err(Error::conflict(format!("the job {} has nothing left to run", job.id)));
+    }
+    let cap = Cap::new(input.max_cost_usd.or(job.cap_is_explicit.then_some(job.cap_usd)));
+    work_for(job.kind).check_resume(context, &job, cap).await?;
+
+    let job = store::requeue(&context.db, job.id, cap).await?.ok_or_else(is_running)?;
+    context.jobs.submit(job.id).await?;
+    Ok(job)
+}
