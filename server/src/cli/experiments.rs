@@ -1,0 +1,194 @@
+//! Importing, changing, listing and deleting experiments.
+
+use std::path::PathBuf;
+
+use assay_core::{Context, experiments::patch, judging};
+use assay_model::{
+    Error, ExperimentId, Result,
+    conversation::Protocol,
+    operations::{Backend, prelude::*},
+};
+
+use super::{
+    Exit,
+    io::{self, Confirm, print},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Import a request, a capture or a log record as an experiment
+    Import(Import),
+    /// List experiments, newest first
+    List {
+        /// Match the title, the model or the ID
+        #[arg(long, value_name = "TEXT")]
+        search: Option<String>,
+        /// The `next` of the page before
+        #[arg(long, value_name = "ID")]
+        before: Option<ExperimentId>,
+    },
+    /// Show an experiment with its candidates, scenarios and summaries
+    Show {
+        experiment: ExperimentId,
+        /// Show its original and its request instead
+        #[arg(long)]
+        source: bool,
+    },
+    /// Add a candidate: a change to the prompt
+    Candidate {
+        experiment: ExperimentId,
+        #[arg(long)]
+        label: String,
+        /// A JSON patch, or - for stdin
+        #[arg(long, value_name = "FILE")]
+        patch: PathBuf,
+        /// Why it should help, in Markdown
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        rationale: Option<String>,
+        #[arg(long, value_name = "FILE", conflicts_with = "rationale")]
+        rationale_file: Option<PathBuf>,
+    },
+    /// Add a scenario: changed input, and checks on the reply
+    Scenario {
+        experiment: ExperimentId,
+        #[arg(long)]
+        label: String,
+        /// A JSON patch, or - for stdin
+        #[arg(long, value_name = "FILE")]
+        patch: Option<PathBuf>,
+        /// A JSON list of checks, or - for stdin
+        #[arg(long, value_name = "FILE")]
+        checks: Option<PathBuf>,
+    },
+    /// Rename an experiment
+    Rename { experiment: ExperimentId, title: String },
+    /// Delete something, with its runs. The ledger keeps their cost
+    Delete {
+        kind: Deletable,
+        id: String,
+        #[command(flatten)]
+        confirm: Confirm,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// A JSON file, or - for stdin
+    file: PathBuf,
+    /// request, capture or log [default: recognised by shape]
+    #[arg(long)]
+    format: Option<ImportFormat>,
+    /// chat, responses or messages [default: recognised by shape]
+    #[arg(long)]
+    protocol: Option<Protocol>,
+    #[arg(long)]
+    title: Option<String>,
+    /// A historical response: JSON, or the text of a stream
+    #[arg(long, value_name = "FILE")]
+    response: Option<PathBuf>,
+    /// Where the request is in the file, as a JSON Pointer
+    #[arg(long, value_name = "POINTER")]
+    request_pointer: Option<String>,
+    /// Where the response is in the file
+    #[arg(long, value_name = "POINTER")]
+    response_pointer: Option<String>,
+    /// Set a top-level request field from elsewhere in the file
+    #[arg(long = "field", value_name = "NAME=POINTER", value_parser = mapped_field)]
+    fields: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Deletable {
+    Experiment,
+    Candidate,
+    Scenario,
+    Batch,
+}
+
+impl Command {
+    pub(super) async fn run(self, context: &Context) -> Result<Exit> {
+        match self {
+            Self::Import(import) => print(&context.import_experiment(import.read()?).await?),
+            Self::List { search, before } => {
+                print(&context.list_experiments(ListExperiments { search, before }).await?)
+            }
+            Self::Show { experiment: id, source: false } => {
+                print(&context.get_experiment(GetExperiment { id }).await?)
+            }
+            Self::Show { experiment: id, source: true } => {
+                print(&context.get_source(GetSource { id }).await?)
+            }
+            Self::Candidate { experiment, label, patch, rationale, rationale_file } => {
+                let patch = io::parse(Some(&patch), patch::parse)?;
+                let rationale =
+                    rationale_file.as_deref().map(io::read).transpose()?.or(rationale).unwrap_or_default();
+                print(
+                    &context
+                        .create_candidate(CreateCandidate {
+                            experiment,
+                            label,
+                            rationale,
+                            patch,
+                            edits: Vec::new(),
+                        })
+                        .await?,
+                )
+            }
+            Self::Scenario { experiment, label, patch, checks } => {
+                let patch = io::parse(patch.as_deref(), patch::parse)?;
+                let checks = io::parse(checks.as_deref(), judging::parse_checks)?;
+                print(
+                    &context
+                        .create_scenario(CreateScenario {
+                            experiment,
+                            label,
+                            patch,
+                            edits: Vec::new(),
+                            checks,
+                        })
+                        .await?,
+                )
+            }
+            Self::Rename { experiment: id, title } => {
+                let revision = context.get_experiment(GetExperiment { id }).await?.revision;
+                context.rename_experiment(RenameExperiment { id, revision, title }).await?;
+                print(&context.get_experiment(GetExperiment { id }).await?)
+            }
+            Self::Delete { kind, id, confirm } => {
+                let (noun, deletion) = match kind {
+                    Deletable::Experiment => {
+                        ("experiment", context.delete_experiment(DeleteExperiment { id: id.parse()? }))
+                    }
+                    Deletable::Candidate => {
+                        ("candidate", context.delete_candidate(DeleteCandidate { id: id.parse()? }))
+                    }
+                    Deletable::Scenario => {
+                        ("scenario", context.delete_scenario(DeleteScenario { id: id.parse()? }))
+                    }
+                    Deletable::Batch => ("batch", context.delete_batch(DeleteBatch { id: id.parse()? })),
+                };
+                confirm.delete(noun, id, deletion).await
+            }
+        }
+    }
+}
+
+impl Import {
+    fn read(self) -> Result<ImportExperiment> {
+        let Self { file, format, protocol, title, response, request_pointer, response_pointer, fields } =
+            self;
+        let mapping = Mapping { request_pointer, response_pointer, fields: fields.into_iter().collect() };
+        Ok(ImportExperiment {
+            text: io::read(&file)?,
+            response: response.as_deref().map(io::read).transpose()?,
+            options: ImportOptions { title, format, protocol, mapping },
+        })
+    }
+}
+
+fn mapped_field(text: &str) -> Result<(String, String)> {
+    let (name, pointer) = text
+        .split_once('=')
+        .ok_or_else(|| Error::invalid("write NAME=POINTER, such as model=/meta/model"))?;
+    Ok((name.to_owned(), pointer.to_owned()))
+}

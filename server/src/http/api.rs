@@ -1,0 +1,46 @@
+//! The operations, as Leptos server functions. They are also the public HTTP API.
+
+use std::sync::Arc;
+
+use assay_core::Context;
+use assay_model::{Error, MAX_BODY_BYTES, operations::OPERATIONS};
+use axum::{
+    Extension,
+    body::{Body, to_bytes},
+    extract::Request,
+    http::{HeaderMap, header::ACCEPT},
+    response::{IntoResponse, Response},
+};
+use leptos::prelude::provide_context;
+
+use super::{Failure, gate::header};
+
+pub async fn call(
+    Extension(context): Extension<Arc<Context>>,
+    request: Request,
+) -> Result<Response, Failure> {
+    let (mut parts, body) = request.into_parts();
+    let path = parts.uri.path();
+    if !OPERATIONS.iter().any(|(operation, _)| *operation == path) {
+        return Err(Error::not_found(format_args!("the operation {path}")).into());
+    }
+    check_length(&parts.headers, "the request", MAX_BODY_BYTES)?;
+    let body =
+        to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| Error::too_large("the request", MAX_BODY_BYTES))?;
+    let body = if body.is_empty() { Body::from("{}") } else { Body::from(body) };
+    // A client that accepts HTML would be answered with a redirect, as if it were a form.
+    parts.headers.remove(ACCEPT);
+
+    let provide = move || provide_context(assay_app::Engine(context.clone()));
+    Ok(leptos_axum::handle_server_fns_with_context(provide, Request::from_parts(parts, body))
+        .await
+        .into_response())
+}
+
+/// Refuses a body by its declared length, before reading any of it.
+pub fn check_length(headers: &HeaderMap, thing: &str, limit: usize) -> Result<(), Error> {
+    match header(headers, "content-length").and_then(|length| length.parse::<usize>().ok()) {
+        Some(length) if length > limit => Err(Error::too_large(thing, limit)),
+        _ => Ok(()),
+    }
+}

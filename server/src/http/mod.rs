@@ -1,0 +1,118 @@
+//! The HTTP server. Every request passes through [`gate`] first.
+
+mod api;
+mod assets;
+mod events;
+mod gate;
+mod openapi;
+mod pages;
+mod session;
+mod upload;
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use assay_core::{Engine, db::Sql, jobs};
+use assay_model::{Error, Result, auth::Secret};
+use axum::{
+    Json, Router,
+    extract::{DefaultBodyLimit, State},
+    http::StatusCode,
+    middleware,
+    response::{IntoResponse, Response},
+    routing::{MethodRouter, get, post},
+    serve::ListenerExt,
+};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tower_http::{CompressionLevel, compression::CompressionLayer};
+
+/// How long open requests may take to finish once the server is asked to stop.
+const DRAIN: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Options {
+    /// Host names that the server answers to, besides `localhost` and IP addresses.
+    pub allowed_hosts: Vec<String>,
+    /// For a throwaway workspace: the session that `/enter?token=…` hands out.
+    pub demo_session: Option<Secret>,
+}
+
+/// What every handler shares.
+pub struct Site {
+    engine: Arc<Engine>,
+    options: Options,
+    /// Browsers share cookies between ports, so the name keeps two servers on one host apart.
+    cookie_name: String,
+    stopping: CancellationToken,
+}
+
+/// The engine's error as a response: its status, and itself as JSON.
+struct Failure(Error);
+
+/// Serves until `stopping` fires, running queued jobs meanwhile.
+pub async fn serve(
+    engine: Arc<Engine>,
+    listener: TcpListener,
+    options: Options,
+    stopping: CancellationToken,
+) -> Result<()> {
+    jobs::start_worker(&engine).await?;
+    assay_app::register_server_functions();
+    let cookie_name = format!("assay_session_{}", listener.local_addr().map_err(Error::internal)?.port());
+    let site = Arc::new(Site { engine, options, cookie_name, stopping: stopping.clone() });
+
+    let router =
+        routes().into_iter().fold(Router::new(), |router, (path, handler)| router.route(path, handler));
+    let router = router
+        .fallback(get(pages::render))
+        .layer(middleware::from_fn_with_state(site.clone(), gate::gate))
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
+        .with_state(site);
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let server = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
+        .with_graceful_shutdown(stopping.clone().cancelled_owned());
+    let drained = async {
+        stopping.cancelled().await;
+        tokio::time::sleep(DRAIN).await;
+    };
+    tokio::select! {
+        outcome = server => outcome.map_err(Error::internal),
+        () = drained => Ok(()),
+    }
+}
+
+/// Every route but the pages. The access test walks this list.
+pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
+    vec![
+        ("/ready", get(ready)),
+        ("/enter", get(session::enter_demo)),
+        ("/pkg/{*path}", get(assets::serve)),
+        ("/api/openapi.json", get(openapi::document)),
+        ("/api/{operation}", post(api::call)),
+        ("/events/jobs/{id}", get(events::job)),
+        ("/upload/experiment", post(upload::experiment).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
+    ]
+}
+
+async fn ready(State(site): State<Arc<Site>>) -> Response {
+    match Sql::new("SELECT 1", Vec::new()).exists(&site.engine.db).await {
+        Ok(_) => Json(serde_json::json!({"ready": true})).into_response(),
+        Err(_) => {
+            (StatusCode::SERVICE_UNAVAILABLE, Json(serde_json::json!({"ready": false}))).into_response()
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status =
+            StatusCode::from_u16(self.0.kind.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        (status, Json(self.0)).into_response()
+    }
+}
