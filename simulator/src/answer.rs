@@ -2,7 +2,8 @@
 
 use assay_core::protocol::{ProviderError, read_messages};
 use assay_model::conversation::{
-    FinishReason, Message, Part, Protocol, Reasoning, Reply, Signature, SignatureKind, Speaker, ToolCall, Usage,
+    FinishReason, Message, Part, Protocol, Reasoning, Reply, Signature, SignatureKind, Speaker, ToolCall,
+    Usage,
 };
 use serde_json::{Value, json};
 
@@ -42,8 +43,14 @@ impl<'a> Question<'a> {
         match self.model {
             "reasoning" => rule.reasoning = Some("The user wants the message repeated.".to_owned()),
             "json" => {
-                let places = ["/response_format/json_schema/schema", "/text/format/schema", "/output_config/format/schema"];
-                let answer = self.find(&places).map_or_else(|| json!({ "answer": self.last_text(Speaker::User) }), sample);
+                let places = [
+                    "/response_format/json_schema/schema",
+                    "/text/format/schema",
+                    "/output_config/format/schema",
+                ];
+                let answer = self
+                    .find(&places)
+                    .map_or_else(|| json!({ "answer": self.last_text(Speaker::User) }), sample);
                 rule.text = Some(answer.to_string());
             }
             "tools" if self.messages.last().is_some_and(|last| last.speaker == Speaker::Tool) => {
@@ -58,9 +65,13 @@ impl<'a> Question<'a> {
     /// `number` makes the IDs unique.
     pub fn answer(&self, rule: &Rule, number: u64) -> Payload {
         let mut parts = self.parts(rule, number);
-        let limit = self.find(&["/max_completion_tokens", "/max_tokens", "/max_output_tokens"]).and_then(Value::as_u64);
-        let was_cut = limit.is_some_and(|limit| cut(&mut parts, (limit as usize).saturating_mul(BYTES_PER_TOKEN)));
-        let natural_finish = if rule.tool_calls.is_empty() { FinishReason::Stop } else { FinishReason::ToolCalls };
+        let limit = self
+            .find(&["/max_completion_tokens", "/max_tokens", "/max_output_tokens"])
+            .and_then(Value::as_u64);
+        let was_cut =
+            limit.is_some_and(|limit| cut(&mut parts, (limit as usize).saturating_mul(BYTES_PER_TOKEN)));
+        let natural_finish =
+            if rule.tool_calls.is_empty() { FinishReason::Stop } else { FinishReason::ToolCalls };
         let reply = Reply {
             id: Some(format!("simulated-{number}")),
             model: Some(self.model.to_owned()),
@@ -80,20 +91,33 @@ impl<'a> Question<'a> {
         let signed = |kind, id| Signature { kind, data: format!("simulated-signature-{number}"), id };
         let signature = || match self.protocol {
             Protocol::Chat => None,
-            Protocol::Responses => Some(signed(SignatureKind::OpenAi, Some(format!("rs_simulated_{number}")))),
+            Protocol::Responses => {
+                Some(signed(SignatureKind::OpenAi, Some(format!("rs_simulated_{number}"))))
+            }
             Protocol::Messages => Some(signed(SignatureKind::Anthropic, None)),
         };
-        let reasoning = rule.reasoning.clone().map(|text| Part::Reasoning(Reasoning { text, signature: signature() }));
-        let text = rule.text.clone().or_else(|| rule.tool_calls.is_empty().then(|| self.last_text(Speaker::User)));
+        let reasoning =
+            rule.reasoning.clone().map(|text| Part::Reasoning(Reasoning { text, signature: signature() }));
+        let text =
+            rule.text.clone().or_else(|| rule.tool_calls.is_empty().then(|| self.last_text(Speaker::User)));
         let calls = rule.tool_calls.iter().enumerate().map(|(index, ScriptedCall { name, arguments })| {
             let arguments = match arguments {
                 Value::Null => "{}".to_owned(),
                 Value::String(text) => text.clone(),
                 value => value.to_string(),
             };
-            Part::ToolCall(ToolCall { id: format!("call_{number}_{index}"), name: name.clone(), arguments, signature: None })
+            Part::ToolCall(ToolCall {
+                id: format!("call_{number}_{index}"),
+                name: name.clone(),
+                arguments,
+                signature: None,
+            })
         });
-        reasoning.into_iter().chain(text.filter(|text| !text.is_empty()).map(Part::Text)).chain(calls).collect()
+        reasoning
+            .into_iter()
+            .chain(text.filter(|text| !text.is_empty()).map(Part::Text))
+            .chain(calls)
+            .collect()
     }
 
     fn usage(&self, rule: &Rule, parts: &[Part]) -> Usage {
@@ -102,7 +126,9 @@ impl<'a> Question<'a> {
         let output_tokens = scripted.output_tokens.unwrap_or_else(|| count_tokens(&texts_of(parts)));
         let reasoning = parts.iter().take_while(|part| matches!(part, Part::Reasoning(_))).count();
         Usage {
-            input_tokens: scripted.input_tokens.unwrap_or_else(|| count_tokens(&self.texts).max(1).saturating_add(cached)),
+            input_tokens: scripted
+                .input_tokens
+                .unwrap_or_else(|| count_tokens(&self.texts).max(1).saturating_add(cached)),
             output_tokens,
             cache_read_tokens: scripted.cache_read_tokens,
             cache_write_tokens: scripted.cache_write_tokens,
@@ -113,12 +139,16 @@ impl<'a> Question<'a> {
     fn calls_to_every_tool(&self) -> Vec<ScriptedCall> {
         let tools = self.request["tools"].as_array().into_iter().flatten();
         let calls = tools.map(|tool| tool.get("function").unwrap_or(tool)).filter_map(|tool| {
-            let arguments = tool.get("parameters").or(tool.get("input_schema")).map(sample).unwrap_or_default();
+            let arguments =
+                tool.get("parameters").or(tool.get("input_schema")).map(sample).unwrap_or_default();
             Some(ScriptedCall { name: tool["name"].as_str()?.to_owned(), arguments })
         });
         let mut calls: Vec<ScriptedCall> = calls.collect();
         if calls.is_empty() {
-            calls.push(ScriptedCall { name: "lookup".to_owned(), arguments: json!({ "query": self.last_text(Speaker::User) }) });
+            calls.push(ScriptedCall {
+                name: "lookup".to_owned(),
+                arguments: json!({ "query": self.last_text(Speaker::User) }),
+            });
         }
         calls
     }
@@ -139,7 +169,9 @@ pub fn count_tokens(texts: &[String]) -> u64 {
 
 fn texts_of(parts: &[Part]) -> Vec<String> {
     let texts = parts.iter().flat_map(|part| match part {
-        Part::Text(text) | Part::Refusal(text) | Part::Reasoning(Reasoning { text, .. }) => vec![text.clone()],
+        Part::Text(text) | Part::Refusal(text) | Part::Reasoning(Reasoning { text, .. }) => {
+            vec![text.clone()]
+        }
         Part::ToolCall(call) => vec![call.arguments.clone()],
         Part::ToolResult(result) => texts_of(&result.parts),
         Part::Image(_) | Part::Other { .. } => Vec::new(),
@@ -151,7 +183,9 @@ fn texts_of(parts: &[Part]) -> Vec<String> {
 fn cut(parts: &mut Vec<Part>, mut room: usize) -> bool {
     let mut was_cut = false;
     parts.retain_mut(|part| {
-        let (Part::Text(text) | Part::Reasoning(Reasoning { text, .. }) | Part::ToolCall(ToolCall { arguments: text, .. })) = part
+        let (Part::Text(text)
+        | Part::Reasoning(Reasoning { text, .. })
+        | Part::ToolCall(ToolCall { arguments: text, .. })) = part
         else {
             return true;
         };

@@ -34,7 +34,7 @@ pub enum Payload {
 
 pub struct Delivery {
     pub protocol: Protocol,
-    pub in_flight: InFlight,
+    pub _in_flight: InFlight,
     pub stopped: CancellationToken,
 }
 
@@ -56,12 +56,15 @@ impl Delivery {
         }
         let error = scripted_error(rule);
         match (rule.fault, payload) {
-            (Some(Fault::ErrorWith200), _) | (Some(Fault::ErrorInStream), Payload::Json(_) | Payload::Reply(_)) => {
+            (Some(Fault::ErrorWith200), _)
+            | (Some(Fault::ErrorInStream), Payload::Json(_) | Payload::Reply(_)) => {
                 whole(JSON, error_under_200(self.protocol, &error))
             }
             (None, _) if rule.status.is_some() => {
                 let mut response = self.refuse(&error);
-                response.headers_mut().extend(rule.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+                response
+                    .headers_mut()
+                    .extend(rule.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
                 response
             }
             (_, Payload::Json(value)) => self.send_json(rule, value.to_string().into()),
@@ -81,7 +84,9 @@ impl Delivery {
         match rule.fault {
             Some(Fault::Malformed) => whole(JSON, first_half),
             Some(Fault::CutStream) => self.in_chunks(JSON, rule, vec![first_half]),
-            Some(Fault::Oversized) => self.in_chunks(JSON, rule, oversized(vec![b' '; FILLER_BYTES].into()).chain([body]).collect()),
+            Some(Fault::Oversized) => {
+                self.in_chunks(JSON, rule, oversized(vec![b' '; FILLER_BYTES].into()).chain([body]).collect())
+            }
             _ => whole(JSON, body),
         }
     }
@@ -93,8 +98,10 @@ impl Delivery {
         let mut frames = write_stream(self.protocol, &reply, hide_usage);
         let Some(fault) = rule.fault else { return frames };
         // A fault strikes halfway through the output, or after the opening if there is none.
-        let deltas: Vec<usize> = (1..frames.len()).filter(|position| holds_output(&frames[*position])).collect();
-        let rest = frames.split_off(deltas.get(deltas.len().saturating_sub(1) / 2).map_or(1, |position| position + 1));
+        let deltas: Vec<usize> =
+            (1..frames.len()).filter(|position| holds_output(&frames[*position])).collect();
+        let rest = frames
+            .split_off(deltas.get(deltas.len().saturating_sub(1) / 2).map_or(1, |position| position + 1));
         match (fault, frames.last().cloned()) {
             (Fault::ErrorInStream, _) => {
                 frames.push(write_stream_error(self.protocol, &scripted_error(rule), frames.len() as u64));
@@ -133,7 +140,10 @@ async fn pause(milliseconds: u64, stopped: &CancellationToken) -> io::Result<()>
     if milliseconds == 0 {
         return Ok(());
     }
-    stopped.run_until_cancelled(tokio::time::sleep(Duration::from_millis(milliseconds))).await.ok_or_else(broken)
+    stopped
+        .run_until_cancelled(tokio::time::sleep(Duration::from_millis(milliseconds)))
+        .await
+        .ok_or_else(broken)
 }
 
 fn broken() -> io::Error {
@@ -142,7 +152,8 @@ fn broken() -> io::Error {
 
 fn scripted_error(rule: &Rule) -> ProviderError {
     let status = rule.status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR).as_u16();
-    let message = rule.message.clone().unwrap_or_else(|| format!("a simulated error with the status {status}"));
+    let message =
+        rule.message.clone().unwrap_or_else(|| format!("a simulated error with the status {status}"));
     ProviderError::from_status(status, message)
 }
 

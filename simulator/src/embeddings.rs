@@ -18,21 +18,33 @@ pub fn read_inputs(request: &Value) -> Result<Vec<String>, ProviderError> {
         _ => None,
     };
     let input = &request["input"];
-    let inputs = as_text(input).map(|one| vec![one]).or_else(|| input.as_array()?.iter().map(as_text).collect());
+    let inputs =
+        as_text(input).map(|one| vec![one]).or_else(|| input.as_array()?.iter().map(as_text).collect());
     inputs.filter(|inputs| (1..=MAX_INPUTS).contains(&inputs.len())).ok_or_else(|| {
-        ProviderError::from_status(400, format_args!("`input` must be a text, or a list of 1 to {MAX_INPUTS} texts"))
+        ProviderError::from_status(
+            400,
+            format_args!("`input` must be a text, or a list of 1 to {MAX_INPUTS} texts"),
+        )
     })
 }
 
 pub fn embed(request: &Value, inputs: &[String]) -> Result<Value, ProviderError> {
-    let dimensions = if request["dimensions"].is_null() { Some(DEFAULT_DIMENSIONS) } else { request["dimensions"].as_u64() };
-    let dimensions = dimensions.filter(|dimensions| (1..=MAX_DIMENSIONS).contains(dimensions)).ok_or_else(|| {
-        ProviderError::from_status(400, format_args!("`dimensions` must be from 1 to {MAX_DIMENSIONS}"))
-    })?;
+    let dimensions = if request["dimensions"].is_null() {
+        Some(DEFAULT_DIMENSIONS)
+    } else {
+        request["dimensions"].as_u64()
+    };
+    let dimensions =
+        dimensions.filter(|dimensions| (1..=MAX_DIMENSIONS).contains(dimensions)).ok_or_else(|| {
+            ProviderError::from_status(400, format_args!("`dimensions` must be from 1 to {MAX_DIMENSIONS}"))
+        })?;
     let data = inputs.iter().enumerate().map(|(index, text)| {
         let vector = vector(text, dimensions);
         let embedding = if request["encoding_format"] == "base64" {
-            json!(BASE64_STANDARD.encode(vector.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>()))
+            json!(
+                BASE64_STANDARD
+                    .encode(vector.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>())
+            )
         } else {
             json!(vector)
         };

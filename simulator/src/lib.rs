@@ -48,7 +48,8 @@ impl Simulator {
         let stopped = CancellationToken::new();
         let provider = Arc::new(Provider::new(script, stopped.clone()));
         let server = axum::serve(listener, routes::router(provider.clone()).into_make_service());
-        TaskTracker::new().spawn(server.with_graceful_shutdown(stopped.clone().cancelled_owned()).into_future());
+        TaskTracker::new()
+            .spawn(server.with_graceful_shutdown(stopped.clone().cancelled_owned()).into_future());
         Ok(Self { address, provider, _stop_on_drop: stopped.drop_guard() })
     }
 

@@ -18,7 +18,8 @@ struct Page {
 }
 
 pub fn list(scripted: &[ListedModel], protocol: Protocol, uri: &Uri) -> Result<Value, ProviderError> {
-    let built_in = MODEL_NAMES.iter().map(|name| ListedModel { id: (*name).to_owned(), ..ListedModel::default() });
+    let built_in =
+        MODEL_NAMES.iter().map(|name| ListedModel { id: (*name).to_owned(), ..ListedModel::default() });
     let models = if scripted.is_empty() { built_in.collect() } else { scripted.to_vec() };
     if protocol == Protocol::Messages {
         let Query(page) = Query::try_from_uri(uri).map_err(|error| ProviderError::from_status(400, error))?;
@@ -26,7 +27,8 @@ pub fn list(scripted: &[ListedModel], protocol: Protocol, uri: &Uri) -> Result<V
     }
     let data = models.iter().map(|model| {
         let mut entry = json!(model);
-        (entry["object"], entry["created"], entry["owned_by"]) = ("model".into(), 0.into(), "simulator".into());
+        (entry["object"], entry["created"], entry["owned_by"]) =
+            ("model".into(), 0.into(), "simulator".into());
         entry
     });
     Ok(json!({ "object": "list", "data": data.collect::<Value>() }))
@@ -35,14 +37,16 @@ pub fn list(scripted: &[ListedModel], protocol: Protocol, uri: &Uri) -> Result<V
 fn page_of(models: &[ListedModel], page: &Page) -> Result<Value, ProviderError> {
     let position = |id: &str| {
         let found = models.iter().position(|model| model.id == id);
-        found.ok_or_else(|| ProviderError::from_status(400, format_args!("no listed model has the ID `{id}`")))
+        found
+            .ok_or_else(|| ProviderError::from_status(400, format_args!("no listed model has the ID `{id}`")))
     };
     let limit = page.limit.unwrap_or(DEFAULT_PAGE_SIZE).max(1);
     let (shown, has_more) = if let Some(id) = &page.before_id {
         let end = position(id)?;
         (&models[end.saturating_sub(limit)..end], end > limit)
     } else {
-        let rest = &models[page.after_id.as_deref().map(position).transpose()?.map_or(0, |after| after + 1)..];
+        let rest =
+            &models[page.after_id.as_deref().map(position).transpose()?.map_or(0, |after| after + 1)..];
         (&rest[..rest.len().min(limit)], rest.len() > limit)
     };
     let data = shown.iter().map(|ListedModel { id, .. }| {

@@ -46,13 +46,14 @@ async fn handle(State(provider): State<Arc<Provider>>, request: Request) -> Resp
     let (head, body) = request.into_parts();
     let body = to_bytes(body, MAX_REQUEST_BYTES).await.ok();
     let (path, headers) = (head.uri.path().to_owned(), head.headers.clone());
-    let in_flight = provider.traffic.record(Recorded { path, headers, body: body.clone().unwrap_or_default() });
+    let in_flight =
+        provider.traffic.record(Recorded { path, headers, body: body.clone().unwrap_or_default() });
     let number = in_flight.number;
 
     let speaks_messages = head.headers.contains_key("anthropic-version");
     let fallback = if speaks_messages { Protocol::Messages } else { Protocol::Chat };
     let protocol = conversation_protocol(&head).unwrap_or(fallback);
-    let delivery = Delivery { protocol, in_flight, stopped: provider.stopped.clone() };
+    let delivery = Delivery { protocol, _in_flight: in_flight, stopped: provider.stopped.clone() };
     let mut response = match provider.answer(&head, body, protocol, number) {
         Ok((rule, payload)) => delivery.send(&rule, payload).await,
         Err(error) => delivery.refuse(&error),
@@ -86,16 +87,22 @@ impl Provider {
                 let (request, model) = parse(body)?;
                 let inputs = embeddings::read_inputs(&request)?;
                 let list = embeddings::embed(&request, &inputs)?;
-                Ok((self.scripted_rule(&model, &inputs).unwrap_or_else(|| Rule::for_model(&model)), Payload::Json(list)))
+                Ok((
+                    self.scripted_rule(&model, &inputs).unwrap_or_else(|| Rule::for_model(&model)),
+                    Payload::Json(list),
+                ))
             }
             (&Method::POST, _) if conversation_protocol(head).is_some() => {
                 let (request, model) = parse(body)?;
                 let question = Question::read(protocol, &request, &model)?;
-                let rule = self.scripted_rule(&model, &question.texts).unwrap_or_else(|| question.built_in_rule());
+                let rule =
+                    self.scripted_rule(&model, &question.texts).unwrap_or_else(|| question.built_in_rule());
                 let payload = question.answer(&rule, number);
                 Ok((rule, payload))
             }
-            (method, path) => Err(ProviderError::from_status(404, format_args!("the simulator has no {method} {path}"))),
+            (method, path) => {
+                Err(ProviderError::from_status(404, format_args!("the simulator has no {method} {path}")))
+            }
         }
     }
 
@@ -110,7 +117,8 @@ impl Provider {
 
     fn scripted_rule(&self, model: &str, texts: &[String]) -> Option<Rule> {
         let found = self.script.rules.iter().zip(&self.matches).find(|(rule, matches)| {
-            rule.matches(model, texts) && rule.times.is_none_or(|times| matches.fetch_add(1, Ordering::Relaxed) < times)
+            rule.matches(model, texts)
+                && rule.times.is_none_or(|times| matches.fetch_add(1, Ordering::Relaxed) < times)
         });
         found.map(|(rule, _)| rule.clone())
     }
@@ -123,7 +131,8 @@ fn conversation_protocol(head: &Parts) -> Option<Protocol> {
 
 /// The request and its model.
 fn parse(body: Option<Bytes>) -> Result<(Value, String), ProviderError> {
-    let body = body.ok_or_else(|| ProviderError::from_status(413, "the request is cut short or larger than 64 MiB"))?;
+    let body = body
+        .ok_or_else(|| ProviderError::from_status(413, "the request is cut short or larger than 64 MiB"))?;
     let request: Value = assay_core::json::parse(&String::from_utf8_lossy(&body), "the request")
         .map_err(|error| ProviderError::from_status(400, error))?;
     let model = request["model"].as_str().map(str::to_owned);

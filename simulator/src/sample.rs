@@ -24,7 +24,8 @@ impl Sampler<'_> {
         if let Some(fixed) = schema.get("const").or(schema["enum"].get(0)) {
             return fixed.clone();
         }
-        let referred = schema["$ref"].as_str().and_then(|pointer| self.root.pointer(pointer.strip_prefix('#')?));
+        let referred =
+            schema["$ref"].as_str().and_then(|pointer| self.root.pointer(pointer.strip_prefix('#')?));
         if let Some(inner) = referred.or(schema["anyOf"].get(0)).or(schema["oneOf"].get(0)) {
             return self.sample(inner, depth + 1);
         }

@@ -111,12 +111,19 @@ pub struct ListedModel {
 impl Rule {
     /// The timing and faults that a model's name asks for.
     pub(crate) fn for_model(model: &str) -> Self {
-        let refusal = |status| Self { status: StatusCode::from_u16(status).ok(), retry_after: Some(1), ..Self::default() };
+        let refusal = |status| Self {
+            status: StatusCode::from_u16(status).ok(),
+            retry_after: Some(1),
+            ..Self::default()
+        };
         match model {
             "slow" => Self { delay_ms: 1000, chunk_delay_ms: 50, ..Self::default() },
             "rate-limited" => refusal(429),
             "overloaded" => refusal(529),
-            _ => Self { fault: Fault::deserialize(Value::from(model.replace('-', "_"))).ok(), ..Self::default() },
+            _ => Self {
+                fault: Fault::deserialize(Value::from(model.replace('-', "_"))).ok(),
+                ..Self::default()
+            },
         }
     }
 

@@ -17,6 +17,7 @@ async fn start(script: Value) -> Simulator {
     Simulator::start(([127, 0, 0, 1], 0).into(), serde_json::from_value(script).unwrap()).await.unwrap()
 }
 
+#[expect(deprecated, reason = "these tests use no TLS, but reqwest needs some provider")]
 fn client() -> Client {
     let _ = rustls::crypto::ring::default_provider().install_default();
     Client::builder().no_proxy().redirect(Policy::none()).tls_certs_only([]).build().unwrap()
@@ -28,7 +29,12 @@ fn ways() -> impl Iterator<Item = (Protocol, bool)> {
 }
 
 /// `extra` is merged into the body.
-fn post(simulator: &Simulator, (protocol, stream): (Protocol, bool), model: &str, extra: Value) -> RequestBuilder {
+fn post(
+    simulator: &Simulator,
+    (protocol, stream): (Protocol, bool),
+    model: &str,
+    extra: Value,
+) -> RequestBuilder {
     let messages = json!([{ "role": "user", "content": "one two three four" }]);
     let mut body = match protocol {
         Protocol::Chat => json!({ "messages": messages, "stream_options": { "include_usage": true } }),
@@ -57,7 +63,12 @@ async fn read(mut response: Response, (protocol, stream): (Protocol, bool)) -> R
     }
 }
 
-async fn ask(simulator: &Simulator, way: (Protocol, bool), model: &str, extra: Value) -> Result<Reply, ProviderError> {
+async fn ask(
+    simulator: &Simulator,
+    way: (Protocol, bool),
+    model: &str,
+    extra: Value,
+) -> Result<Reply, ProviderError> {
     read(post(simulator, way, model, extra).send().await.unwrap(), way).await
 }
 
@@ -69,7 +80,10 @@ async fn unknown_model_echoes_at_four_bytes_a_token() {
     for way in ways() {
         let reply = ask(&simulator, way, "anything", Value::Null).await.unwrap();
         let usage = reply.usage.unwrap();
-        assert_eq!((reply.text().as_str(), usage.input_tokens, usage.output_tokens), ("one two three four", 5, 5));
+        assert_eq!(
+            (reply.text().as_str(), usage.input_tokens, usage.output_tokens),
+            ("one two three four", 5, 5)
+        );
     }
     assert_eq!(simulator.request_count(), 6);
     assert_eq!(simulator.requests()[5].path, "/v1/messages");
@@ -88,7 +102,8 @@ async fn output_limit_cuts_the_answer() {
 
 #[tokio::test]
 async fn scripted_answer_arrives_whole_in_every_protocol() {
-    let usage = json!({ "input_tokens": 100, "output_tokens": 9, "cache_read_tokens": 60, "cache_write_tokens": 10 });
+    let usage =
+        json!({ "input_tokens": 100, "output_tokens": 9, "cache_read_tokens": 60, "cache_write_tokens": 10 });
     let calls = json!([{ "name": "f", "arguments": { "x": 1.5 } }, { "name": "g" }]);
     let rule = json!({ "reasoning": "Hm.", "text": "On it.", "tool_calls": calls, "usage": usage });
     let simulator = start(json!({ "rules": [{ "model": "silent", "omit_usage": true }, rule] })).await;
@@ -120,7 +135,8 @@ async fn first_matching_rule_answers_until_it_is_used_up() {
 async fn tools_and_json_models_follow_the_requests_schemas() {
     let simulator = start(json!({})).await;
     let schema = json!({ "type": "object", "properties": { "unit": { "enum": ["C", "F"] }, "n": { "type": "integer" } } });
-    let tools = json!({ "tools": [{ "type": "function", "function": { "name": "f", "parameters": schema } }] });
+    let tools =
+        json!({ "tools": [{ "type": "function", "function": { "name": "f", "parameters": schema } }] });
     let reply = ask(&simulator, CHAT, "tools", tools).await.unwrap();
     assert_eq!(reply.tool_calls().next().unwrap().arguments, r#"{"unit":"C","n":1}"#);
     let format = json!({ "response_format": { "type": "json_schema", "json_schema": { "schema": schema } } });
@@ -141,7 +157,11 @@ async fn each_fault_reads_as_its_kind() {
         ("malformed", Fault::Malformed),
     ] {
         for way in ways() {
-            assert_eq!(ask(&simulator, way, model, Value::Null).await.unwrap_err().kind, kind, "{model} {way:?}");
+            assert_eq!(
+                ask(&simulator, way, model, Value::Null).await.unwrap_err().kind,
+                kind,
+                "{model} {way:?}"
+            );
         }
     }
     assert!(post(&simulator, CHAT, "disconnect", Value::Null).send().await.is_err());
@@ -164,7 +184,10 @@ async fn refusals_and_redirects_carry_their_headers() {
     assert_eq!(response.headers()["retry-after"], "7");
     assert_eq!(read(response, CHAT).await.unwrap_err().message, "later");
     let response = post(&simulator, CHAT, "b", Value::Null).send().await.unwrap();
-    assert_eq!((response.status().as_u16(), response.headers()["location"].as_bytes()), (307, &b"/elsewhere"[..]));
+    assert_eq!(
+        (response.status().as_u16(), response.headers()["location"].as_bytes()),
+        (307, &b"/elsewhere"[..])
+    );
 }
 
 #[tokio::test]
@@ -184,7 +207,8 @@ async fn key_is_required_when_the_script_sets_one() {
 #[tokio::test]
 async fn dropping_the_simulator_ends_hanging_requests() {
     let simulator = start(json!({})).await;
-    let hanging = futures::future::join_all((0..3).map(|_| post(&simulator, CHAT, "hang", Value::Null).send()));
+    let hanging =
+        futures::future::join_all((0..3).map(|_| post(&simulator, CHAT, "hang", Value::Null).send()));
     let stop = async move {
         while simulator.in_flight() < 3 {
             tokio::time::sleep(Duration::from_millis(1)).await;
@@ -200,10 +224,20 @@ async fn similar_texts_get_similar_embeddings_in_both_encodings() {
     let embed = async |format: &str| -> Value {
         let input = ["Acme Widgets Ltd", "ACME widgets limited", "river crossing"];
         let body = json!({ "model": "m", "input": input, "encoding_format": format });
-        client().post(simulator.base_url() + "/embeddings").json(&body).send().await.unwrap().json().await.unwrap()
+        client()
+            .post(simulator.base_url() + "/embeddings")
+            .json(&body)
+            .send()
+            .await
+            .unwrap()
+            .json()
+            .await
+            .unwrap()
     };
     let (floats, packed) = (embed("float").await, embed("base64").await);
-    let vector = |index: usize| serde_json::from_value::<Vec<f32>>(floats["data"][index]["embedding"].clone()).unwrap();
+    let vector = |index: usize| {
+        serde_json::from_value::<Vec<f32>>(floats["data"][index]["embedding"].clone()).unwrap()
+    };
     let cosine = |other| vector(0).iter().zip(vector(other)).map(|(a, b)| a * b).sum::<f32>();
     assert!((cosine(0) - 1.0).abs() < 1e-5 && cosine(1) > 0.6 && cosine(2).abs() < 0.3);
     let bytes = BASE64_STANDARD.decode(packed["data"][1]["embedding"].as_str().unwrap()).unwrap();
@@ -224,7 +258,12 @@ async fn models_are_listed_in_the_callers_shape() {
 
 #[test]
 fn misspelt_scripts_are_refused() {
-    for rule in [json!({ "txt": "a" }), json!({ "status": 200 }), json!({ "fault": "slow" }), json!({ "redirect": "a\nb" })] {
+    for rule in [
+        json!({ "txt": "a" }),
+        json!({ "status": 200 }),
+        json!({ "fault": "slow" }),
+        json!({ "redirect": "a\nb" }),
+    ] {
         assert!(serde_json::from_value::<Script>(json!({ "rules": [rule] })).is_err());
     }
 }

@@ -8,7 +8,10 @@ use serde_json::Value;
 use super::notes::Notes;
 
 /// Reads content that is a string, or a list whose entries `read_entry` adds to the parts.
-pub fn read_content(content: Option<&Value>, mut read_entry: impl FnMut(&Value, &mut Vec<Part>)) -> Vec<Part> {
+pub fn read_content(
+    content: Option<&Value>,
+    mut read_entry: impl FnMut(&Value, &mut Vec<Part>),
+) -> Vec<Part> {
     let entries = match content {
         None | Some(Value::Null) => &[],
         Some(Value::Array(entries)) => entries.as_slice(),

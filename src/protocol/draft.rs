@@ -69,10 +69,14 @@ impl Draft {
         match (kind, self.reply.parts.last_mut().filter(|_| self.open)) {
             (TextKind::Answer, Some(Part::Text(open)))
             | (TextKind::Refusal, Some(Part::Refusal(open)))
-            | (TextKind::Reasoning, Some(Part::Reasoning(Reasoning { text: open, .. }))) => open.push_str(text),
+            | (TextKind::Reasoning, Some(Part::Reasoning(Reasoning { text: open, .. }))) => {
+                open.push_str(text)
+            }
             (TextKind::Answer, _) => self.add(Part::Text(text.to_owned())),
             (TextKind::Refusal, _) => self.add(Part::Refusal(text.to_owned())),
-            (TextKind::Reasoning, _) => self.add(Part::Reasoning(Reasoning { text: text.to_owned(), signature: None })),
+            (TextKind::Reasoning, _) => {
+                self.add(Part::Reasoning(Reasoning { text: text.to_owned(), signature: None }))
+            }
         }
     }
 
@@ -92,7 +96,9 @@ impl Draft {
     pub fn sign(&mut self, signature: Option<Signature>) {
         let Some(signature) = signature else { return };
         match self.reply.parts.last_mut() {
-            Some(Part::Reasoning(open)) if self.open && signature.kind != SignatureKind::AnthropicRedacted => {
+            Some(Part::Reasoning(open))
+                if self.open && signature.kind != SignatureKind::AnthropicRedacted =>
+            {
                 open.signature = Some(signature);
             }
             _ => self.add(Part::Reasoning(Reasoning { text: String::new(), signature: Some(signature) })),

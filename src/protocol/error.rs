@@ -54,7 +54,8 @@ impl ProviderError {
     pub fn retry_after(&self) -> Option<Duration> {
         let (_, rest) = ["retry in ", "try again in "].iter().find_map(|cue| self.message.split_once(cue))?;
         let (number, unit) = rest.split_at(rest.find(|next: char| !next.is_ascii_digit() && next != '.')?);
-        let (_, seconds) = [("ms", 0.001), ("s", 1.0)].into_iter().find(|(name, _)| unit.trim().starts_with(name))?;
+        let (_, seconds) =
+            [("ms", 0.001), ("s", 1.0)].into_iter().find(|(name, _)| unit.trim().starts_with(name))?;
         Duration::try_from_secs_f64(number.parse::<f64>().ok()? * seconds).ok()
     }
 
@@ -62,7 +63,9 @@ impl ProviderError {
     pub(super) fn from_body(status: u16, body: &str) -> Self {
         match serde_json::from_str::<Value>(body) {
             Ok(value @ (Value::Object(_) | Value::Array(_))) => Self::read(Some(status), &value),
-            _ if body.is_empty() => Self::from_status(status, format_args!("HTTP {status} with an empty body")),
+            _ if body.is_empty() => {
+                Self::from_status(status, format_args!("HTTP {status} with an empty body"))
+            }
             _ => Self::from_status(status, format_args!("HTTP {status}: {}", page_excerpt(body))),
         }
     }
@@ -93,7 +96,11 @@ impl ProviderError {
     /// Fails if the `error` field of a reply or a frame holds one.
     pub(super) fn check(field: Lenient) -> Result<(), Self> {
         let error = field.value();
-        if holds_something(&error) && error != false && error != "" { Err(Self::read(None, &error)) } else { Ok(()) }
+        if holds_something(&error) && error != false && error != "" {
+            Err(Self::read(None, &error))
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn malformed(cause: impl fmt::Display, body: &str) -> Self {

@@ -75,7 +75,8 @@ impl<'v> Fields<'v> {
     /// Marks a setting that asks for what happens anyway.
     pub fn skip_default(&mut self, key: &'static str, default: impl Into<Value>) {
         let default = default.into();
-        let same_number = |value: &Value| value.as_f64().is_some_and(|number| Some(number) == default.as_f64());
+        let same_number =
+            |value: &Value| value.as_f64().is_some_and(|number| Some(number) == default.as_f64());
         self.read(key, |value| (*value == default || same_number(value)).then_some(()));
     }
 

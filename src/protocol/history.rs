@@ -48,7 +48,9 @@ fn telltales(target: &Target) -> &'static [&'static str] {
         (Protocol::Chat, Dialect::Gemini | Dialect::DeepSeek) => {
             &["\"reasoning_details\"", "thought_signature\"", "\"tool_calls\""]
         }
-        (Protocol::Chat, Dialect::OpenAi | Dialect::Ollama) => &["\"reasoning_details\"", "thought_signature\""],
+        (Protocol::Chat, Dialect::OpenAi | Dialect::Ollama) => {
+            &["\"reasoning_details\"", "thought_signature\""]
+        }
         (Protocol::Chat, Dialect::OpenRouter) => &[ENVELOPE, "thought_signature\""],
         _ => &[ENVELOPE],
     }

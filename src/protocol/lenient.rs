@@ -29,7 +29,9 @@ impl<'a> Lenient<'a> {
         match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             None => Cow::Borrowed(""),
             Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
-            Some(_) => serde_json::Deserializer::from_str(json).deserialize_bytes(Lossy).unwrap_or_default().into(),
+            Some(_) => {
+                serde_json::Deserializer::from_str(json).deserialize_bytes(Lossy).unwrap_or_default().into()
+            }
         }
     }
 

@@ -117,7 +117,12 @@ fn adapt_chat_limit(splice: &mut Splice, target: &Target, notes: &mut Notes) -> 
     Ok(limit)
 }
 
-fn adapt_chat_settings(splice: &mut Splice, target: &Target, hide_usage: bool, notes: &mut Notes) -> Result<()> {
+fn adapt_chat_settings(
+    splice: &mut Splice,
+    target: &Target,
+    hide_usage: bool,
+    notes: &mut Notes,
+) -> Result<()> {
     if hide_usage {
         let mut options: Map<String, Value> = splice.get("stream_options")?.parse();
         options.insert("include_usage".to_owned(), true.into());

@@ -103,7 +103,10 @@ impl Relay {
 
     /// Call at the end of the stream, or with `failure` if the transport failed. Returns the client's last
     /// bytes, the outcome, and what translation could not carry. A dead stream ends in an error frame.
-    pub fn finish(mut self, failure: Option<ProviderError>) -> (Bytes, Result<Reply, ProviderError>, Vec<String>) {
+    pub fn finish(
+        mut self,
+        failure: Option<ProviderError>,
+    ) -> (Bytes, Result<Reply, ProviderError>, Vec<String>) {
         let mut out = self.take_unterminated_frame();
         let mut rewritten = self.provider != self.client;
         let outcome = match (std::mem::replace(&mut self.state, State::Ended), failure) {
@@ -150,7 +153,8 @@ impl Relay {
                 Ok(step) if forwarding => return !(step == Step::UsageOnly && self.settings.hide_usage),
                 Ok(Step::KeepAlive) => out.extend_from_slice(b": keep-alive\n\n"),
                 Ok(_) => {
-                    let emitter = self.emitter.get_or_insert_with(|| Emitter::new(self.client, self.settings));
+                    let emitter =
+                        self.emitter.get_or_insert_with(|| Emitter::new(self.client, self.settings));
                     emitter.follow(&self.draft, out);
                 }
             },
@@ -168,7 +172,9 @@ impl Relay {
                 return Err(ProviderError::read(None, &body));
             }
             (_, "[DONE]", _) => Step::End,
-            (_, data, _) if !data.starts_with('{') => return Err(ProviderError::malformed("not a JSON object", data)),
+            (_, data, _) if !data.starts_with('{') => {
+                return Err(ProviderError::malformed("not a JSON object", data));
+            }
             (_, data, Reader::Chat(reader)) => reader.read(data, &mut self.draft)?,
             (_, data, Reader::Responses(reader)) => reader.read(data, &mut self.draft)?,
             (_, data, Reader::Messages(reader)) => reader.read(data, &mut self.draft)?,

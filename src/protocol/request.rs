@@ -87,7 +87,12 @@ impl Request {
     }
 
     /// The body, and the output limit in it.
-    pub fn write(mut self, from: Protocol, target: &Target, notes: &mut Notes) -> Result<(Value, Option<u32>)> {
+    pub fn write(
+        mut self,
+        from: Protocol,
+        target: &Target,
+        notes: &mut Notes,
+    ) -> Result<(Value, Option<u32>)> {
         if self.messages.is_empty() {
             let field = if from == Protocol::Responses { "input" } else { "messages" };
             let message = format!("the request has no conversation; {} takes it in `{field}`", from.label());

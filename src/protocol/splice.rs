@@ -32,7 +32,9 @@ impl<'a> Splice<'a> {
             .map_err(|_| Error::invalid("the request is not UTF-8 text; send it as UTF-8 JSON"))?;
         // The shared parser cannot borrow, but it words the error.
         let Members(members) = serde_json::from_str(text).map_err(|cause| {
-            crate::json::parse::<Map<String, Value>>(text, "the request").err().unwrap_or(Error::invalid(cause))
+            crate::json::parse::<Map<String, Value>>(text, "the request")
+                .err()
+                .unwrap_or(Error::invalid(cause))
         })?;
         Ok(Self { text, members, replaced: Vec::new(), added: String::new() })
     }
@@ -41,7 +43,9 @@ impl<'a> Splice<'a> {
     pub fn get(&self, name: &str) -> Result<Lenient<'a>> {
         let mut found = self.members.iter().filter(|member| member.name == name);
         match (found.next(), found.next()) {
-            (first, None) => Ok(Lenient(first.map(|member| member.value).filter(|value| value.get() != "null"))),
+            (first, None) => {
+                Ok(Lenient(first.map(|member| member.value).filter(|value| value.get() != "null")))
+            }
             _ => Err(Error::invalid(format!("the request has `{name}` more than once; keep one")).at(name)),
         }
     }

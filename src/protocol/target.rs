@@ -36,8 +36,12 @@ impl Target<'_> {
             (Protocol::Messages, _, Anthropic | AnthropicRedacted)
             | (Protocol::Responses, _, OpenAi)
             | (Protocol::Chat, Dialect::Gemini, Gemini) => true,
-            (Protocol::Chat, Dialect::Standard | Dialect::OpenRouter, Gemini) => self.model.contains("gemini"),
-            (Protocol::Chat, Dialect::OpenRouter, Anthropic | AnthropicRedacted) => self.model.contains("claude"),
+            (Protocol::Chat, Dialect::Standard | Dialect::OpenRouter, Gemini) => {
+                self.model.contains("gemini")
+            }
+            (Protocol::Chat, Dialect::OpenRouter, Anthropic | AnthropicRedacted) => {
+                self.model.contains("claude")
+            }
             (Protocol::Chat, Dialect::OpenRouter, OpenAi) => self.model.contains("openai/"),
             _ => false,
         }

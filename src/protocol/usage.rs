@@ -63,13 +63,15 @@ pub fn read(protocol: Protocol, usage: Lenient, reply: &mut Reply) {
 
 /// NanoGPT's `x_nanogpt_pricing`, whose `cost` may be in another currency.
 pub fn read_nanogpt_cost(pricing: &Value) -> Option<Money> {
-    let in_dollars = pricing["currency"].as_str().is_some_and(|currency| currency.eq_ignore_ascii_case("usd"));
+    let in_dollars =
+        pricing["currency"].as_str().is_some_and(|currency| currency.eq_ignore_ascii_case("usd"));
     let cost = pricing["cost"].as_f64().or(pricing["amount"].as_f64()).filter(|_| in_dollars);
     Money::from_dollars(pricing["costUsd"].as_f64().or(cost)?)
 }
 
 pub fn write(protocol: Protocol, usage: Usage) -> Value {
-    let Usage { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens } = usage;
+    let Usage { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens } =
+        usage;
     let (input, output) = match protocol {
         Protocol::Chat => ("prompt_tokens", "completion_tokens"),
         Protocol::Responses => ("input_tokens", "output_tokens"),
@@ -95,17 +97,23 @@ pub fn write(protocol: Protocol, usage: Usage) -> Value {
 impl Counts<'_> {
     fn with_cache_included(&self) -> Usage {
         let input: Details = Lenient(self.prompt_tokens_details.0.or(self.input_tokens_details.0)).parse();
-        let output: Details = Lenient(self.completion_tokens_details.0.or(self.output_tokens_details.0)).parse();
+        let output: Details =
+            Lenient(self.completion_tokens_details.0.or(self.output_tokens_details.0)).parse();
         let input_tokens = self.prompt_tokens.count().or(self.input_tokens.count());
         let stated_output = self.completion_tokens.count().or(self.output_tokens.count());
         // Gemini counts its thinking only in the total.
-        let implied_output = self.total_tokens.count().zip(input_tokens).map(|(total, input)| total.saturating_sub(input));
+        let implied_output =
+            self.total_tokens.count().zip(input_tokens).map(|(total, input)| total.saturating_sub(input));
         let output_tokens = stated_output.max(implied_output).unwrap_or(0);
         let unstated_output = output_tokens - stated_output.unwrap_or(output_tokens);
         Usage {
             input_tokens: input_tokens.unwrap_or(0),
             output_tokens,
-            cache_read_tokens: input.cached_tokens.count().max(self.prompt_cache_hit_tokens.count()).unwrap_or(0),
+            cache_read_tokens: input
+                .cached_tokens
+                .count()
+                .max(self.prompt_cache_hit_tokens.count())
+                .unwrap_or(0),
             cache_write_tokens: input.cache_write_tokens.count().unwrap_or(0),
             reasoning_tokens: output.reasoning_tokens.count().unwrap_or(0).max(unstated_output),
         }
@@ -113,10 +121,12 @@ impl Counts<'_> {
 
     /// A `message_delta` may repeat only some of the counts in `message_start`.
     fn with_cache_apart(&self, earlier: Usage) -> Usage {
-        let uncached = self.input_tokens.count().filter(|count| *count > 0 || self.cache_read_input_tokens.is_present());
+        let uncached =
+            self.input_tokens.count().filter(|count| *count > 0 || self.cache_read_input_tokens.is_present());
         let uncached = uncached.unwrap_or(uncached_tokens(earlier));
         let cache_read_tokens = self.cache_read_input_tokens.count().unwrap_or(earlier.cache_read_tokens);
-        let cache_write_tokens = self.cache_creation_input_tokens.count().unwrap_or(earlier.cache_write_tokens);
+        let cache_write_tokens =
+            self.cache_creation_input_tokens.count().unwrap_or(earlier.cache_write_tokens);
         let thinking = self.output_tokens_details.parse::<Details>().thinking_tokens.count();
         Usage {
             input_tokens: uncached.saturating_add(cache_read_tokens).saturating_add(cache_write_tokens),

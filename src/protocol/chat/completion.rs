@@ -3,7 +3,12 @@
 use assay_model::conversation::{FinishReason, Protocol};
 use serde::Deserialize;
 
-use crate::protocol::{draft::Draft, error::{Fault, ProviderError}, lenient::Lenient, usage};
+use crate::protocol::{
+    draft::Draft,
+    error::{Fault, ProviderError},
+    lenient::Lenient,
+    usage,
+};
 
 /// A whole reply, or a chunk of one.
 #[derive(Default, Deserialize)]
@@ -91,7 +96,10 @@ impl Choice<'_> {
             "content_filter" => FinishReason::ContentFilter,
             reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource") => {
                 let message = format!("the provider broke off the answer with the finish reason `{reason}`");
-                return Err(ProviderError { code: Some(reason.to_owned()), ..ProviderError::new(Fault::Failed, message) });
+                return Err(ProviderError {
+                    code: Some(reason.to_owned()),
+                    ..ProviderError::new(Fault::Failed, message)
+                });
             }
             _ => FinishReason::Other,
         }))

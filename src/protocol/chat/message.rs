@@ -28,7 +28,9 @@ pub fn read_message(message: &Value, notes: &mut Notes) -> Message {
     }
     parts.extend(fields.string("refusal").filter(|text| !text.is_empty()).map(Part::Refusal));
     for key in ["annotations", "audio"] {
-        parts.extend(fields.value(key).filter(|value| holds_something(value)).map(|value| named_other(key, value)));
+        parts.extend(
+            fields.value(key).filter(|value| holds_something(value)).map(|value| named_other(key, value)),
+        );
     }
     parts.extend(fields.list("tool_calls").iter().map(|call| read_call(call, notes)));
     // The older function calling has no IDs, and pairs a call with its result by name.

@@ -9,7 +9,13 @@ use super::{
     message::{read_message, read_parts},
     reasoning::{read_detail, read_extra_content},
 };
-use crate::protocol::{content::named_other, draft::{Draft, Step, TextKind}, error::ProviderError, fields::holds_something, notes::Notes};
+use crate::protocol::{
+    content::named_other,
+    draft::{Draft, Step, TextKind},
+    error::ProviderError,
+    fields::holds_something,
+    notes::Notes,
+};
 
 /// Reads the first choice.
 pub fn read_reply(json: &str, draft: &mut Draft) -> Result<(), ProviderError> {
@@ -60,13 +66,14 @@ impl StreamReader {
                 (0, Some(reason)) => draft.finish(reason),
                 (0, None) => {}
                 (_, reason) => {
- self.seen_choices.insert(index);
- self.finished_choices.extend(reason.map(|_| index));
-}
+                    self.seen_choices.insert(index);
+                    self.finished_choices.extend(reason.map(|_| index));
+                }
             }
         }
         chunk.check()?;
-        let adds_nothing = chunk.choices().is_empty() || (was_finished && draft.output_bytes == earlier_bytes);
+        let adds_nothing =
+            chunk.choices().is_empty() || (was_finished && draft.output_bytes == earlier_bytes);
         Ok(if chunk.usage.is_present() && adds_nothing { Step::UsageOnly } else { Step::Content })
     }
 
@@ -89,7 +96,9 @@ impl StreamReader {
         }
         draft.append(TextKind::Answer, &delta.content.text());
         draft.append(TextKind::Refusal, &delta.refusal.text());
-        for listed in [delta.content, delta.images].into_iter().filter(|field| field.is_present() && !field.is_text()) {
+        for listed in
+            [delta.content, delta.images].into_iter().filter(|field| field.is_present() && !field.is_text())
+        {
             for part in read_parts(Some(&listed.value()), &mut Notes::default()) {
                 draft.push(part);
             }
@@ -110,7 +119,8 @@ impl StreamReader {
 
     fn read_call(&mut self, delta: &CallDelta, draft: &mut Draft) {
         let Function { name, arguments } = delta.function.unwrap_or_default();
-        let arguments = if arguments.is_text() { arguments.text() } else { arguments.json().unwrap_or("").into() };
+        let arguments =
+            if arguments.is_text() { arguments.text() } else { arguments.json().unwrap_or("").into() };
         let piece = ToolCall {
             id: delta.id.text().into_owned(),
             name: name.text().into_owned(),
@@ -149,4 +159,3 @@ impl StreamReader {
         (!starts_another).then_some(position)
     }
 }
-

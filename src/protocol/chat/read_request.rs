@@ -38,8 +38,10 @@ pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
         .read("reasoning_effort", Effort::read)
         .or_else(|| reasoning.read("effort", Effort::read))
         .or((enabled == Some(false)).then_some(Effort::None));
-    request.thinking =
-        reasoning.count("max_tokens").map(Thinking::Budget).or((enabled == Some(true)).then_some(Thinking::Adaptive));
+    request.thinking = reasoning
+        .count("max_tokens")
+        .map(Thinking::Budget)
+        .or((enabled == Some(true)).then_some(Thinking::Adaptive));
     reasoning.finish("`reasoning`", notes);
 
     let mut stream_options = fields.object("stream_options");

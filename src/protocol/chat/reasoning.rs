@@ -11,7 +11,9 @@ pub fn read_detail(detail: &Value, notes: &mut Notes) -> Reasoning {
     let token = detail["signature"].as_str().or(detail["data"].as_str()).unwrap_or_default();
     let vendor = detail["format"].as_str().and_then(|format| format.split('-').next());
     let kind = match vendor {
-        Some("anthropic") if detail["type"] == "reasoning.encrypted" => Some(SignatureKind::AnthropicRedacted),
+        Some("anthropic") if detail["type"] == "reasoning.encrypted" => {
+            Some(SignatureKind::AnthropicRedacted)
+        }
         Some("anthropic") => Some(SignatureKind::Anthropic),
         Some("openai") => Some(SignatureKind::OpenAi),
         Some("google") => Some(SignatureKind::Gemini),

@@ -77,7 +77,8 @@ impl Events for StreamWriter {
     fn open(&mut self, part: &Part, out: &mut Vec<u8>) {
         if let Part::ToolCall(ToolCall { id, name, .. }) = part {
             let function = json!({ "name": name, "arguments": "" });
-            let call = json!({ "index": self.closed_calls, "id": id, "type": "function", "function": function });
+            let call =
+                json!({ "index": self.closed_calls, "id": id, "type": "function", "function": function });
             self.write_delta(json!({ "tool_calls": [call] }), out);
         }
     }

@@ -20,13 +20,15 @@ const MAX_STOP_STRINGS: usize = 4;
 const PLACEHOLDER_SIGNATURE: &str = "skip_thought_signature_validator";
 
 pub fn write_request(request: &Request, target: &Target, notes: &mut Notes) -> (Value, Option<u32>) {
-    let tools = request.tools.iter().map(|tool| json!({ "type": "function", "function": tool.write("parameters") }));
+    let tools =
+        request.tools.iter().map(|tool| json!({ "type": "function", "function": tool.write("parameters") }));
     let named = |name: &str| json!({ "type": "function", "function": { "name": name } });
     let format = request.format.as_ref().map(|format| match format {
         Format::JsonObject => json!({ "type": "json_object" }),
         Format::Schema(schema) => json!({ "type": "json_schema", "json_schema": schema.write("schema") }),
     });
-    let usual_limit_field = if target.is_openai_reasoning_model() { "max_completion_tokens" } else { "max_tokens" };
+    let usual_limit_field =
+        if target.is_openai_reasoning_model() { "max_completion_tokens" } else { "max_tokens" };
     let (stop, surplus) = request.stop.split_at(request.stop.len().min(MAX_STOP_STRINGS));
     if !surplus.is_empty() {
         notes.left_out(format_args!("the stop strings {surplus:?}"), "Chat Completions takes four");
@@ -64,7 +66,9 @@ pub fn write_request(request: &Request, target: &Target, notes: &mut Notes) -> (
 /// Adds what a provider demands of an earlier turn that called tools.
 pub fn complete_tool_turn(message: &mut Value, dialect: Dialect, notes: &mut Notes) {
     let lacks_reasoning = message["reasoning_content"].is_null();
-    let Some(first_call) = message.pointer_mut("/tool_calls/0").filter(|call| call.is_object()) else { return };
+    let Some(first_call) = message.pointer_mut("/tool_calls/0").filter(|call| call.is_object()) else {
+        return;
+    };
     match dialect {
         Dialect::Gemini if read_thought_signature(first_call).is_none() => {
             first_call["extra_content"] = write_extra_content(PLACEHOLDER_SIGNATURE);
@@ -91,7 +95,9 @@ fn write_messages(messages: &[Message], dialect: Dialect, notes: &mut Notes) -> 
     for (position, Message { speaker, parts }) in messages.iter().enumerate() {
         match speaker {
             Speaker::Assistant => written.push(write_assistant(parts, dialect, notes)),
-            Speaker::Tool => written.extend(parts.iter().filter_map(|part| write_result(part, &mut result_images, notes))),
+            Speaker::Tool => {
+                written.extend(parts.iter().filter_map(|part| write_result(part, &mut result_images, notes)))
+            }
             Speaker::Developer if dialect != Dialect::OpenAi => {
                 notes.add("the role `developer` became `system`, which every provider knows");
                 written.push(json!({ "role": "system", "content": write_content(parts, notes) }));
@@ -141,12 +147,15 @@ fn write_assistant(parts: &[Part], dialect: Dialect, notes: &mut Notes) -> Value
     for part in parts {
         match part {
             Part::Text(piece) | Part::Refusal(piece) => text.push_str(piece),
-            Part::Reasoning(Reasoning { text, signature }) => signed.extend(signature.clone().map(|s| (text.as_str(), s))),
+            Part::Reasoning(Reasoning { text, signature }) => {
+                signed.extend(signature.clone().map(|s| (text.as_str(), s)))
+            }
             Part::ToolCall(call) => calls.push(write_call(call)),
             _ => notes.lost_part(part, Protocol::Chat),
         }
     }
-    let mut message = json!({ "role": "assistant", "content": (!text.is_empty() || calls.is_empty()).then_some(text) });
+    let mut message =
+        json!({ "role": "assistant", "content": (!text.is_empty() || calls.is_empty()).then_some(text) });
     match (joined_reasoning(parts), dialect) {
         (Some(text), Dialect::DeepSeek) => message["reasoning_content"] = text.into(),
         (Some(text), Dialect::OpenRouter | Dialect::Ollama) => message["reasoning"] = text.into(),
@@ -175,8 +184,9 @@ fn write_details(message: &mut Value, mut signed: Vec<(&str, Signature)>, parts:
     }
     if !signed.is_empty() {
         let details = signed.iter().enumerate();
-        message["reasoning_details"] =
-            details.map(|(index, (text, signature))| write_detail(text, signature, &signature.data, index)).collect();
+        message["reasoning_details"] = details
+            .map(|(index, (text, signature))| write_detail(text, signature, &signature.data, index))
+            .collect();
     }
 }
 

@@ -32,7 +32,9 @@ pub fn write_reasoning(reasoning: &Reasoning) -> Value {
         Some(Signature { kind: SignatureKind::AnthropicRedacted, data, .. }) => {
             json!({ "type": "redacted_thinking", "data": data })
         }
-        _ => json!({ "type": "thinking", "thinking": reasoning.text, "signature": write_signature(reasoning) }),
+        _ => {
+            json!({ "type": "thinking", "thinking": reasoning.text, "signature": write_signature(reasoning) })
+        }
     }
 }
 
@@ -46,7 +48,10 @@ pub fn write_signature(reasoning: &Reasoning) -> String {
 pub fn write_call(id: &str, call: &ToolCall, notes: &mut Notes) -> Value {
     let input: Map<String, Value> = serde_json::from_str(&call.arguments).unwrap_or_else(|_| {
         if !call.arguments.trim().is_empty() {
-            notes.left_out(format_args!("the arguments of a call to `{}`", call.name), "they are not a JSON object");
+            notes.left_out(
+                format_args!("the arguments of a call to `{}`", call.name),
+                "they are not a JSON object",
+            );
         }
         Map::new()
     });
@@ -92,7 +97,9 @@ fn read_block(fields: &mut Fields, notes: &mut Notes) -> Option<Part> {
 
 fn read_image_url(source: &Value) -> Option<String> {
     match source["type"].as_str()? {
-        "base64" => Some(format!("data:{};base64,{}", source["media_type"].as_str()?, source["data"].as_str()?)),
+        "base64" => {
+            Some(format!("data:{};base64,{}", source["media_type"].as_str()?, source["data"].as_str()?))
+        }
         "url" => source["url"].as_str().map(str::to_owned),
         _ => None,
     }

@@ -66,9 +66,15 @@ pub struct StreamReader {
 
 enum Block {
     /// `initial_input` stands if no fragments follow.
-    Call { position: usize, initial_input: String },
+    Call {
+        position: usize,
+        initial_input: String,
+    },
     /// Such as a hosted tool's call, which is kept once its input is whole.
-    Other { block: Value, input: String },
+    Other {
+        block: Value,
+        input: String,
+    },
     Citations(Vec<Value>),
 }
 
@@ -81,7 +87,7 @@ impl StreamReader {
             "content_block_delta" => self.extend_block(index, &delta, draft),
             "content_block_start" => self.start_block(index, event.content_block.required_value()?, draft),
             "content_block_stop" => self.stop_block(index, draft),
-            "message_start" => drop(event.message.parse::<Message>().read(draft)?),
+            "message_start" => _ = event.message.parse::<Message>().read(draft)?,
             "message_delta" => {
                 usage::read(Protocol::Messages, event.usage, &mut draft.reply);
                 if let Some(reason) = finish_reason(delta.stop_reason) {
@@ -101,10 +107,13 @@ impl StreamReader {
         match read_blocks(Some(&block), &mut Notes::default()).into_iter().next() {
             Some(Part::ToolCall(mut call)) => {
                 let initial_input = std::mem::take(&mut call.arguments);
-                self.blocks.insert(index, Block::Call { position: draft.push(Part::ToolCall(call)), initial_input });
+                self.blocks
+                    .insert(index, Block::Call { position: draft.push(Part::ToolCall(call)), initial_input });
             }
-            Some(Part::Other { .. }) => drop(self.blocks.insert(index, Block::Other { block, input: String::new() })),
-            Some(part) => drop(draft.push(part)),
+            Some(Part::Other { .. }) => {
+                self.blocks.insert(index, Block::Other { block, input: String::new() });
+            }
+            Some(part) => _ = draft.push(part),
             None => {}
         }
     }
@@ -119,9 +128,13 @@ impl StreamReader {
             self.blocks.entry(index).or_insert(Block::Citations(Vec::new()));
         }
         match self.blocks.get_mut(&index) {
-            Some(Block::Call { position, .. }) => draft.append_arguments(*position, &delta.partial_json.text()),
+            Some(Block::Call { position, .. }) => {
+                draft.append_arguments(*position, &delta.partial_json.text())
+            }
             Some(Block::Other { input, .. }) => input.push_str(&delta.partial_json.text()),
-            Some(Block::Citations(citations)) if delta.citation.is_present() => citations.push(delta.citation.value()),
+            Some(Block::Citations(citations)) if delta.citation.is_present() => {
+                citations.push(delta.citation.value())
+            }
             _ => {}
         }
     }
@@ -140,7 +153,9 @@ impl StreamReader {
                 draft.count(input.len());
                 draft.push(other(&block));
             }
-            Some(Block::Citations(citations)) => drop(draft.push(named_other("citations", &citations.into()))),
+            Some(Block::Citations(citations)) => {
+                draft.push(named_other("citations", &citations.into()));
+            }
             None => {}
         }
     }

@@ -12,8 +12,11 @@ use crate::protocol::{
 };
 
 pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
-    let mut request =
-        Request { output_limit: fields.count("max_tokens"), stop: fields.strings("stop_sequences"), ..Request::default() };
+    let mut request = Request {
+        output_limit: fields.count("max_tokens"),
+        stop: fields.strings("stop_sequences"),
+        ..Request::default()
+    };
     let system = read_blocks(fields.value("system"), notes);
     if !system.is_empty() {
         request.messages.push(Message { speaker: Speaker::System, parts: system });
@@ -99,7 +102,8 @@ fn is_closed(schema: &Value) -> bool {
         Value::Object(members) => {
             let properties = schema["properties"].as_object().map_or(0, |properties| properties.len());
             let all_required = schema["required"].as_array().map_or(0, Vec::len) == properties;
-            let is_open = schema["type"] == "object" && !(all_required && schema["additionalProperties"] == false);
+            let is_open =
+                schema["type"] == "object" && !(all_required && schema["additionalProperties"] == false);
             !is_open && members.values().all(is_closed)
         }
         _ => true,

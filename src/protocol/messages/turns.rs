@@ -66,7 +66,9 @@ impl Turns {
             id = format!("{id}_{}", self.used_ids.len());
         }
         if id != call.id {
-            notes.add("changed tool call IDs: Messages needs them unique, and made of letters, digits, `_` and `-`");
+            notes.add(
+                "changed tool call IDs: Messages needs them unique, and made of letters, digits, `_` and `-`",
+            );
         }
         self.assistant.push(write_call(&id, call, notes));
         self.unanswered.entry(call.id.clone()).or_default().push_back(id);

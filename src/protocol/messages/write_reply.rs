@@ -33,7 +33,11 @@ pub struct StreamWriter {
 impl StreamWriter {
     fn write_delta(&self, kind: &str, key: &str, text: &str, out: &mut Vec<u8>) {
         let (index, text) = (self.index, Value::from(text));
-        write("content_block_delta", format_args!(r#","index":{index},"delta":{{"type":"{kind}","{key}":{text}}}"#), out);
+        write(
+            "content_block_delta",
+            format_args!(r#","index":{index},"delta":{{"type":"{kind}","{key}":{text}}}"#),
+            out,
+        );
     }
 }
 
@@ -47,7 +51,9 @@ impl Events for StreamWriter {
         let block = match part {
             Part::Reasoning(reasoning) if is_redacted(reasoning) => write_reasoning(reasoning),
             Part::Reasoning(_) => json!({ "type": "thinking", "thinking": "", "signature": "" }),
-            Part::ToolCall(call) => json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": {} }),
+            Part::ToolCall(call) => {
+                json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": {} })
+            }
             _ => write_text(""),
         };
         write("content_block_start", format_args!(r#","index":{},"content_block":{block}"#, self.index), out);

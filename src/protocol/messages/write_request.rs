@@ -86,7 +86,8 @@ fn write_thinking(
     let obstacle = if matches!(request.tool_choice, Some(ToolChoice::Required | ToolChoice::Named(_))) {
         "Messages cannot think when a tool is forced"
     } else if by_effort {
-        let effort = request.effort_alone(target, notes).map(|effort| effort.within(Effort::Low, Effort::Max, notes));
+        let effort =
+            request.effort_alone(target, notes).map(|effort| effort.within(Effort::Low, Effort::Max, notes));
         return (Some(json!({ "type": "adaptive" })), effort);
     } else if output_limit <= MIN_THINKING_BUDGET {
         "the output limit leaves no room for the least thinking budget, 1024 tokens"
@@ -116,7 +117,8 @@ fn asked_budget(request: &Request) -> u32 {
 /// Whether the last turn gives results to a run of tool calls that did not open with thinking.
 fn continues_unsigned_tool_turn(messages: &[Value]) -> bool {
     let opens_with = |message: &Value| message["content"][0]["type"].as_str().unwrap_or_default().to_owned();
-    let in_tool_turn = |message: &&Value| message["role"] == "assistant" || opens_with(message) == "tool_result";
+    let in_tool_turn =
+        |message: &&Value| message["role"] == "assistant" || opens_with(message) == "tool_result";
     let first = messages.iter().rev().take_while(in_tool_turn).last();
     first.is_some_and(|message| !opens_with(message).ends_with("thinking"))
 }
@@ -138,7 +140,9 @@ fn write_sampling(
         }
         return (None, None);
     }
-    if let Some(high) = temperature.as_mut().filter(|number| number.as_f64().is_some_and(|number| number > 1.0)) {
+    if let Some(high) =
+        temperature.as_mut().filter(|number| number.as_f64().is_some_and(|number| number > 1.0))
+    {
         notes.add(format_args!("lowered `temperature` from {high} to 1, the most that Messages takes"));
         *high = 1.into();
     }

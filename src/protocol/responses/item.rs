@@ -1,6 +1,8 @@
 //! An item of Responses, which has one shape in a request's input and a reply's output.
 
-use assay_model::conversation::{Image, Message, Part, Reasoning, SignatureKind, Speaker, ToolCall, ToolResult};
+use assay_model::conversation::{
+    Image, Message, Part, Reasoning, SignatureKind, Speaker, ToolCall, ToolResult,
+};
 use serde_json::{Value, json};
 
 use crate::protocol::{
@@ -16,16 +18,20 @@ pub const PARAGRAPH_BREAK: &str = "\n\n";
 pub fn read_item(item: &Value, notes: &mut Notes) -> Message {
     let mut fields = Fields::new(item);
     let (speaker, parts) = match (fields.text("type"), fields.text("role")) {
-        (None | Some("message"), role @ Some(_)) => (read_speaker(role, notes), read_parts(fields.value("content"), notes)),
+        (None | Some("message"), role @ Some(_)) => {
+            (read_speaker(role, notes), read_parts(fields.value("content"), notes))
+        }
         (Some("message"), None) => (Speaker::Assistant, read_parts(fields.value("content"), notes)),
         (Some("reasoning"), _) => (Speaker::Assistant, vec![Part::Reasoning(read_reasoning(&mut fields))]),
         (Some("function_call"), _) => {
             let id = fields.string_or_empty("call_id");
-            let (name, arguments) = (fields.string_or_empty("name"), read_arguments(fields.value("arguments")));
+            let (name, arguments) =
+                (fields.string_or_empty("name"), read_arguments(fields.value("arguments")));
             (Speaker::Assistant, vec![Part::ToolCall(ToolCall { id, name, arguments, signature: None })])
         }
         (Some("function_call_output"), _) => {
-            let (call_id, parts) = (fields.string_or_empty("call_id"), read_parts(fields.value("output"), notes));
+            let (call_id, parts) =
+                (fields.string_or_empty("call_id"), read_parts(fields.value("output"), notes));
             (Speaker::Tool, vec![Part::ToolResult(ToolResult { call_id, parts, is_error: false })])
         }
         (kind, _) => {
@@ -66,9 +72,9 @@ fn read_parts(content: Option<&Value>, notes: &mut Notes) -> Vec<Part> {
         let part = match fields.text("type") {
             Some("input_text" | "output_text" | "text") => fields.string("text").map(Part::Text),
             Some("refusal") => fields.string("refusal").map(Part::Refusal),
-            Some("input_image") => {
-                fields.string("image_url").map(|url| Part::Image(Image { url, detail: fields.string("detail") }))
-            }
+            Some("input_image") => fields
+                .string("image_url")
+                .map(|url| Part::Image(Image { url, detail: fields.string("detail") })),
             _ => None,
         };
         let Some(part) = part else { return parts.push(other(entry)) };

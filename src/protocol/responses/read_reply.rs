@@ -70,7 +70,9 @@ impl StreamReader {
         match kind.strip_prefix("response.").unwrap_or(&kind) {
             "output_text.delta" => self.append(TextKind::Answer, &event, draft),
             "refusal.delta" => self.append(TextKind::Refusal, &event, draft),
-            "reasoning_summary_text.delta" | "reasoning_text.delta" => self.append(TextKind::Reasoning, &event, draft),
+            "reasoning_summary_text.delta" | "reasoning_text.delta" => {
+                self.append(TextKind::Reasoning, &event, draft)
+            }
             "reasoning_summary_part.added" if draft.open_reasoning().is_some() => {
                 draft.append(TextKind::Reasoning, PARAGRAPH_BREAK);
             }
@@ -137,11 +139,14 @@ impl StreamReader {
             match (part, started_call) {
                 (Part::ToolCall(call), Some(position)) => {
                     let streamed = draft.call(position).map_or("", |call| &call.arguments);
-                    draft.append_arguments(position, call.arguments.strip_prefix(streamed).unwrap_or_default());
+                    draft.append_arguments(
+                        position,
+                        call.arguments.strip_prefix(streamed).unwrap_or_default(),
+                    );
                 }
                 (Part::Reasoning(reasoning), _) if was_streamed => draft.sign(reasoning.signature),
                 (Part::Text(_) | Part::Refusal(_), _) if was_streamed => {}
-                (part, _) => drop(draft.push(part)),
+                (part, _) => _ = draft.push(part),
             }
         }
         Ok(())
@@ -165,13 +170,18 @@ impl Response<'_> {
 
     fn finish_reason(&self, status: &str) -> Result<FinishReason, ProviderError> {
         match (status, self.incomplete_details.value()["reason"].as_str()) {
-            ("completed" | "incomplete" | "", Some("max_output_tokens" | "max_tokens")) => Ok(FinishReason::Length),
+            ("completed" | "incomplete" | "", Some("max_output_tokens" | "max_tokens")) => {
+                Ok(FinishReason::Length)
+            }
             ("completed" | "incomplete" | "", Some("content_filter")) => Ok(FinishReason::ContentFilter),
             ("completed" | "", _) => Ok(FinishReason::Stop),
             ("incomplete", _) => Ok(FinishReason::Other),
             _ => {
                 let status = excerpt(status, 40);
-                Err(ProviderError::new(Fault::Failed, format_args!("the provider's response has the status `{status}`")))
+                Err(ProviderError::new(
+                    Fault::Failed,
+                    format_args!("the provider's response has the status `{status}`"),
+                ))
             }
         }
     }

@@ -48,7 +48,10 @@ pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
 
     for key in ["previous_response_id", "conversation"] {
         if fields.value(key).is_some() {
-            notes.left_out(format_args!("`{key}`"), "the model will not see the turns that are stored under it");
+            notes.left_out(
+                format_args!("`{key}`"),
+                "the model will not see the turns that are stored under it",
+            );
         }
     }
     fields.skip_default("include", vec![ENCRYPTED_REASONING]);
@@ -61,7 +64,9 @@ pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
 pub fn write_request(request: &Request, target: &Target, notes: &mut Notes) -> (Value, Option<u32>) {
     let output_limit = request.output_limit.map(|limit| limit.max(MIN_OUTPUT_LIMIT));
     if output_limit != request.output_limit {
-        notes.add(format_args!("raised the output limit to {MIN_OUTPUT_LIMIT}, the least that Responses takes"));
+        notes.add(format_args!(
+            "raised the output limit to {MIN_OUTPUT_LIMIT}, the least that Responses takes"
+        ));
     }
     if !request.stop.is_empty() {
         notes.no_place(format_args!("the stop strings {:?}", request.stop), Protocol::Responses);
@@ -73,7 +78,8 @@ pub fn write_request(request: &Request, target: &Target, notes: &mut Notes) -> (
     let reasoning = request.effort_alone(target, notes).map(|effort| {
         without_nulls(json!({ "effort": effort, "summary": request.thinking.map(|_| "auto") }))
     });
-    let may_reason = (reasoning.is_some() || target.is_openai_reasoning_model()) && !target.is_openai_plain_model();
+    let may_reason =
+        (reasoning.is_some() || target.is_openai_reasoning_model()) && !target.is_openai_plain_model();
     let tools = request.tools.iter().map(|tool| write_typed("function", tool, "parameters"));
     let named = |name: &str| json!({ "type": "function", "name": name });
     let (instructions, conversation) = split_instructions(&request.messages);
@@ -155,7 +161,9 @@ fn write_items(Message { speaker, parts }: &Message, notes: &mut Notes) -> Vec<V
                     notes.no_place("`is_error` of a tool result", Protocol::Responses);
                 }
                 let output = write_content(&result.parts, notes);
-                items.push(json!({ "type": "function_call_output", "call_id": result.call_id, "output": output }));
+                items.push(
+                    json!({ "type": "function_call_output", "call_id": result.call_id, "output": output }),
+                );
             }
             Part::Image(_) | Part::Other { .. } => notes.lost_part(part, Protocol::Responses),
         }
@@ -167,7 +175,9 @@ fn write_content(parts: &[Part], notes: &mut Notes) -> Value {
     let mut entries = Vec::new();
     for part in parts {
         match part {
-            Part::Text(text) | Part::Refusal(text) => entries.push(json!({ "type": "input_text", "text": text })),
+            Part::Text(text) | Part::Refusal(text) => {
+                entries.push(json!({ "type": "input_text", "text": text }))
+            }
             Part::Image(image) => {
                 let detail = image.detail.as_deref().unwrap_or("auto");
                 entries.push(json!({ "type": "input_image", "image_url": image.url, "detail": detail }));

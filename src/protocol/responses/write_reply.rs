@@ -16,7 +16,8 @@ use crate::protocol::{
 pub fn write_reply(reply: &Reply, created: u64) -> Value {
     let signatures: Vec<Part> = signature::detach_from_calls(&reply.parts).collect();
     let parts = reply.parts.iter().filter(|part| streamed_text(part).is_some()).chain(&signatures);
-    let items = parts.enumerate().map(|(index, part)| write_item(part, &item_id(part, reply.id.as_deref(), index)));
+    let items =
+        parts.enumerate().map(|(index, part)| write_item(part, &item_id(part, reply.id.as_deref(), index)));
     final_response(reply, items.collect(), created)
 }
 
@@ -34,13 +35,24 @@ pub struct StreamWriter {
 impl StreamWriter {
     pub fn new(settings: Settings) -> Self {
         let (reply_id, done, item_id, address) = Default::default();
-        Self { created: settings.created, sequence_number: settings.frames_sent, reply_id, done, item_id, address }
+        Self {
+            created: settings.created,
+            sequence_number: settings.frames_sent,
+            reply_id,
+            done,
+            item_id,
+            address,
+        }
     }
 
     /// `members` is the inside of a JSON object.
     fn write(&mut self, event: &str, members: impl Display, out: &mut Vec<u8>) {
         let number = self.sequence_number;
-        sse::write_event(out, event, format_args!(r#"{{"type":"{event}","sequence_number":{number},{members}}}"#));
+        sse::write_event(
+            out,
+            event,
+            format_args!(r#"{{"type":"{event}","sequence_number":{number},{members}}}"#),
+        );
         self.sequence_number += 1;
     }
 
@@ -75,7 +87,9 @@ impl Events for StreamWriter {
                 (item["arguments"], item["status"]) = ("".into(), "in_progress".into());
                 (item, "")
             }
-            Part::Reasoning(_) => (json!({ "type": "reasoning", "id": id, "summary": [] }), r#","summary_index":0"#),
+            Part::Reasoning(_) => {
+                (json!({ "type": "reasoning", "id": id, "summary": [] }), r#","summary_index":0"#)
+            }
             _ => (message_item(&self.item_id, "in_progress", None), r#","content_index":0"#),
         };
         self.address = format!(r#""item_id":{id},"output_index":{index}{inner_index}"#);
@@ -107,7 +121,8 @@ impl Events for StreamWriter {
 
     fn end(&mut self, reply: &Reply, out: &mut Vec<u8>) {
         let response = final_response(reply, std::mem::take(&mut self.done), self.created);
-        let event = if response["status"] == "completed" { "response.completed" } else { "response.incomplete" };
+        let event =
+            if response["status"] == "completed" { "response.completed" } else { "response.incomplete" };
         self.write_response_event(event, &response, out);
     }
 
@@ -115,7 +130,11 @@ impl Events for StreamWriter {
     fn fail(&mut self, reply: &Reply, error: &ProviderError, out: &mut Vec<u8>) {
         let nested = error.body(Protocol::Responses)["error"].take();
         let (code, message) = (json!(error.code.as_deref().unwrap_or("server_error")), &nested["message"]);
-        self.write("error", format_args!(r#""code":{code},"message":{message},"param":null,"error":{nested}"#), out);
+        self.write(
+            "error",
+            format_args!(r#""code":{code},"message":{message},"param":null,"error":{nested}"#),
+            out,
+        );
         let mut response = response(reply, "failed", self.created);
         response["error"] = json!({ "code": code, "message": message });
         self.write_response_event("response.failed", &response, out);
@@ -133,7 +152,9 @@ fn text_events(part: &Part) -> TextEvents {
         Part::ToolCall(_) => {
             ("response.function_call_arguments.delta", "response.function_call_arguments.done", "arguments")
         }
-        Part::Reasoning(_) => ("response.reasoning_summary_text.delta", "response.reasoning_summary_text.done", "text"),
+        Part::Reasoning(_) => {
+            ("response.reasoning_summary_text.delta", "response.reasoning_summary_text.done", "text")
+        }
         Part::Refusal(_) => ("response.refusal.delta", "response.refusal.done", "refusal"),
         _ => ("response.output_text.delta", "response.output_text.done", "text"),
     };
@@ -145,7 +166,9 @@ fn inner_part(part: &Part, text: &str) -> Option<(&'static str, Value)> {
     match part {
         Part::Text(_) => Some(("response.content_part", text_part(text))),
         Part::Refusal(_) => Some(("response.content_part", refusal_part(text))),
-        Part::Reasoning(_) if !is_hidden(part) => Some(("response.reasoning_summary_part", summary_part(text))),
+        Part::Reasoning(_) if !is_hidden(part) => {
+            Some(("response.reasoning_summary_part", summary_part(text)))
+        }
         _ => None,
     }
 }
@@ -177,7 +200,9 @@ fn write_item(part: &Part, id: &str) -> Value {
         }
         // Encrypted reasoning is valid only under its own ID, which may have come after the item was opened.
         Part::Reasoning(reasoning) => match native_signature(reasoning) {
-            Some(native) if native.id.as_deref() == Some(id) => write_reasoning(Some(id), &reasoning.text, &native.data),
+            Some(native) if native.id.as_deref() == Some(id) => {
+                write_reasoning(Some(id), &reasoning.text, &native.data)
+            }
             _ => write_reasoning(Some(id), &reasoning.text, &signature::wrap(reasoning.signature.as_ref())),
         },
         _ => {
@@ -197,7 +222,8 @@ fn final_response(reply: &Reply, items: Vec<Value>, created: u64) -> Value {
         FinishReason::ContentFilter => Some("content_filter"),
         FinishReason::Stop | FinishReason::ToolCalls | FinishReason::Other => None,
     };
-    let mut response = response(reply, if cut_off_by.is_some() { "incomplete" } else { "completed" }, created);
+    let mut response =
+        response(reply, if cut_off_by.is_some() { "incomplete" } else { "completed" }, created);
     response["incomplete_details"] = cut_off_by.map(|reason| json!({ "reason": reason })).into();
     response["output"] = items.into();
     response["usage"] = reply.usage.map(|counts| usage::write(Protocol::Responses, counts)).into();
