@@ -58,6 +58,8 @@ pub async fn serve(
 ) -> Result<()> {
     jobs::start_worker(&engine).await?;
     assay_app::register_server_functions();
+    // Fails only when an executor is set already.
+    let _ = leptos::task::Executor::init_tokio();
     let cookie_name = format!("assay_session_{}", listener.local_addr().map_err(Error::internal)?.port());
     let site = Arc::new(Site { engine, options, cookie_name, stopping: stopping.clone() });
 

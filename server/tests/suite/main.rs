@@ -1,0 +1,19 @@
+//! Assay through its real interfaces: HTTP, the binary, a database and a simulated provider.
+//!
+//! Each test gets its own store: a SQLite file, or a database on the server in `ASSAY_TEST_POSTGRES`.
+
+#![cfg(test)]
+
+mod access;
+mod accounts;
+mod call_path;
+mod captures;
+mod cli;
+mod conventions;
+mod experiments;
+mod jobs;
+mod providers;
+mod replay;
+mod spending;
+mod storage;
+mod support;

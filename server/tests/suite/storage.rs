@@ -1,0 +1,42 @@
+//! Opening a store, and what it keeps.
+
+use assay_core::db::{Sql, ToSql};
+use proptest::{
+    collection::vec,
+    sample::select,
+    strategy::{Strategy, ValueTree},
+    test_runner::TestRunner,
+};
+
+use crate::support::*;
+
+#[tokio::test]
+async fn processes_that_open_a_new_store_together_all_succeed() {
+    let workspace = Workspace::new().await;
+    for ran in futures::future::join_all((0..6).map(|_| workspace.run("key create racer"))).await {
+        assert_eq!(ran.code, 0, "{}", ran.stderr);
+    }
+    assert_eq!(workspace.run("key list").await.json.as_array().unwrap().len(), 6);
+}
+
+#[tokio::test]
+async fn a_store_from_a_newer_version_is_refused() {
+    let workspace = Workspace::new().await;
+    let context = workspace.open().await.unwrap();
+    Sql::new("INSERT INTO schema_versions VALUES (999)", Vec::new()).execute(&context.db).await.unwrap();
+    assert_has(&workspace.open().await.err().unwrap().message, "newer Assay");
+}
+
+#[tokio::test]
+async fn any_text_comes_back_unchanged() {
+    let workspace = Workspace::new().await;
+    let context = workspace.open().await.unwrap();
+    let texts = vec(select(&['\0', '\u{fdd0}', '0', '1', '\'', '\\', '，', '𝄞'][..]), 0..8)
+        .prop_map(String::from_iter);
+    let mut runner = TestRunner::deterministic();
+    for _ in 0..300 {
+        let text = texts.new_tree(&mut runner).unwrap().current();
+        let query = Sql::new("SELECT $1 AS text", vec![text.to_sql()]);
+        assert_eq!(query.one(&context.db, |row| row.get::<String>("text")).await.unwrap(), text);
+    }
+}
