@@ -58,8 +58,8 @@ pub async fn serve(
 ) -> Result<()> {
     jobs::start_worker(&engine).await?;
     assay_app::register_server_functions();
-    // Fails only when an executor is set already.
-    let _ = leptos::task::Executor::init_tokio();
+    // The pages route themselves. This is how leptos_axum starts the executor that rendering needs.
+    leptos_axum::generate_route_list(assay_app::App);
     let cookie_name = format!("assay_session_{}", listener.local_addr().map_err(Error::internal)?.port());
     let site = Arc::new(Site { engine, options, cookie_name, stopping: stopping.clone() });
 
