@@ -19,7 +19,12 @@ pub async fn cancel_job(context: &Context, input: CancelJob) -> Result<Job> {
 
 pub async fn resume_job(context: &Context, input: ResumeJob) -> Result<Job> {
     let job = store::get(&context.db, input.id).await?;
-    let is_running = || Error::conflict(format!("the job {} is already running", input.id));
+    let is_running = || {
+        Error::conflict(format!(
+            "the job {} is already running; if its process has died, try again in 10 s",
+            input.id
+        ))
+    };
     if job.state.is_active() {
         return Err(is_running());
     }

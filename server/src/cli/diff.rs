@@ -6,7 +6,7 @@ use assay_core::Context;
 use assay_model::{
     ExperimentId, Result,
     diff::{Block, Hunk, Line},
-    experiments::{Artifact, CandidateRef, Comparison, GetDiff, ScenarioRef, Side},
+    experiments::{Artifact, CandidateRef, Comparison, GetDiff, GetExperiment, ScenarioRef, Side},
     operations::Backend,
 };
 
@@ -15,9 +15,9 @@ use super::{Exit, io};
 #[derive(clap::Args)]
 pub struct Diff {
     experiment: ExperimentId,
-    /// A candidate's ID, or baseline
-    #[arg(long, default_value = "baseline")]
-    candidate: CandidateRef,
+    /// A candidate's ID, or baseline [default: the latest]
+    #[arg(long)]
+    candidate: Option<CandidateRef>,
     /// A scenario's ID, or original [default: the first in the candidate's latest replay]
     #[arg(long)]
     scenario: Option<ScenarioRef>,
@@ -32,6 +32,13 @@ pub struct Diff {
 impl Diff {
     pub(super) async fn run(self, context: &Context) -> Result<Exit> {
         let Self { experiment, candidate, scenario, artifact, text } = self;
+        let candidate = match candidate {
+            Some(candidate) => candidate,
+            None => {
+                let candidates = context.get_experiment(GetExperiment { id: experiment }).await?.candidates;
+                candidates.last().map(|latest| latest.id).into()
+            }
+        };
         let comparison = context.get_diff(GetDiff { experiment, candidate, scenario, artifact }).await?;
         let unified = unified(&comparison);
         if text {

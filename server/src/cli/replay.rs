@@ -122,17 +122,17 @@ impl Start {
 }
 
 fn announce(plan: &ReplayPlan) {
-    let judged =
-        if plan.judge_calls > 0 { format!(" and {} judge calls", plan.judge_calls) } else { String::new() };
-    let cost = plan
-        .estimate
-        .as_ref()
-        .map_or("unknown".to_owned(), |cost| format!("{} to {}", cost.low_usd, cost.high_usd));
-    io::tell(format_args!(
-        "{} runs on {}{judged}. Estimated cost: {cost}. Cap: {}.",
-        plan.runs, plan.model, plan.cap_usd
-    ));
-    plan.notes.iter().for_each(|note| io::tell(format_args!("note: {note}")));
+    let ReplayPlan { runs, judge_calls, model, cap_usd, .. } = plan;
+    let runs = if *runs == 1 { "1 run".to_owned() } else { format!("{runs} runs") };
+    let judged = if *judge_calls > 0 { format!(" (calls to judges: {judge_calls})") } else { String::new() };
+    let cost = match &plan.estimate {
+        None => "unknown".to_owned(),
+        Some(cost) if cost.low_usd == cost.high_usd => cost.low_usd.to_string(),
+        Some(cost) => format!("{} to {}", cost.low_usd, cost.high_usd),
+    };
+    io::tell(format_args!("{runs} on {model}{judged}. Estimated cost: {cost}. Cap: {cap_usd}."));
+    let basis = plan.estimate.iter().filter(|cost| cost.low_usd != cost.high_usd).map(|cost| &cost.basis);
+    basis.chain(&plan.notes).for_each(|note| io::tell(format_args!("note: {note}")));
 }
 
 async fn run_in_foreground(context: &Context, id: JobId, stop: impl Future<Output = ()>) -> Result<Exit> {
