@@ -29,7 +29,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T> {
         if error.is_data() {
             Error::invalid(format!("{name}: {message}"))
         } else {
-            Error::invalid(format!("{name} is not valid JSON: {message}"))
+            Error::invalid(format!("{name} is not valid JSON: {message}{}", advice(text, &error)))
         }
     })
 }
@@ -54,4 +54,36 @@ pub fn check_pointer(text: &str) -> Result<()> {
 /// Escapes an object's key for use in a JSON Pointer.
 pub fn pointer_token(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
+}
+
+/// The parser says only what it expected. People's usual slips are worth naming.
+fn advice(text: &str, error: &serde_json::Error) -> &'static str {
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    match line.as_bytes().get(error.column().saturating_sub(1)..).unwrap_or_default() {
+        [b'`', b'`', b'`', ..] => "; remove the Markdown fence",
+        [b'/', b'/' | b'*', ..] | [b'#', ..] => "; JSON has no comments",
+        [b'\'', ..] | [0xE2, 0x80, 0x9C | 0x9D, ..] => "; JSON needs straight double quotes",
+        _ => "",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::parse;
+
+    #[test]
+    fn an_error_gives_its_place_and_names_a_usual_slip() {
+        for (text, ending) in [
+            ("```json\n{}\n```", "line 1 column 1; remove the Markdown fence"),
+            ("{\n  // why\n}", "line 2 column 3; JSON has no comments"),
+            ("{'a': 1}", "line 1 column 2; JSON needs straight double quotes"),
+            ("{\"a\": “b”}", "line 1 column 7; JSON needs straight double quotes"),
+            ("{\"a\": 1,}", "trailing comma at line 1 column 9"),
+        ] {
+            let message = parse::<Value>(text, "the file").unwrap_err().message;
+            assert!(message.ends_with(ending), "{message}");
+        }
+    }
 }
