@@ -6,7 +6,7 @@ use apalis::prelude::*;
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
 use assay_model::{Error, JobId, Result};
-use futures::stream;
+use futures::{Stream, StreamExt, stream};
 use sqlx::{
     PgPool, SqlitePool,
     sqlite::{SqliteConnectOptions, SqlitePoolOptions},
@@ -76,12 +76,27 @@ impl Queue {
         Ok(())
     }
 
+    /// When to look for jobs: on a push, and every [`POLL`].
+    fn wakes(&self) -> impl Stream<Item = ()> + Unpin + use<> {
+        let mut wakes = Box::pin(stream::unfold((self.pushed.clone(), POLL), |(pushed, wait)| async move {
+            let was_pushed = tokio::time::timeout(wait, pushed.notified()).await.is_ok();
+            // A look that was already under way misses the push, so a second one follows shortly.
+            Some(((), (pushed, if was_pushed { POLL / 50 } else { POLL })))
+        }));
+        // apalis polls this once and may then park. A stream that has just yielded holds no waker,
+        // so it asks to be polled again, or the worker would sleep for good.
+        stream::poll_fn(move |context| {
+            let wake = wakes.poll_next_unpin(context);
+            if wake.is_ready() {
+                context.waker().wake_by_ref();
+            }
+            wake
+        })
+    }
+
     /// Ends only on an error, such as a lost database connection.
     async fn work(self, engine: Arc<Engine>) -> Result<()> {
-        let wakes = Box::pin(stream::unfold(self.pushed.clone(), |pushed| async {
-            let _ = tokio::time::timeout(POLL, pushed.notified()).await;
-            Some(((), pushed))
-        }));
+        let wakes = self.wakes();
         let name = format!("assay-{}", Uuid::now_v7());
         with_storage!(self, |storage| {
             let worker =

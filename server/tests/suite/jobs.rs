@@ -112,6 +112,16 @@ async fn a_job_that_is_delivered_twice_runs_once() {
     assert_eq!((app.finished(id).await.counts.unscored, app.simulator.request_count()), (5, 5));
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_worker_takes_jobs_however_long_it_has_been_idle() {
+    let app = TestApp::plain().await;
+    let experiment = app.import(chat("Hi")).await;
+    for idle_ms in [2_500, 0, 0, 10, 100, 1_000, 1_500] {
+        tokio::time::sleep(std::time::Duration::from_millis(idle_ms)).await;
+        assert_eq!(app.replay(Replay::of(experiment)).await.job.state, JobState::Completed);
+    }
+}
+
 #[tokio::test]
 async fn a_shutdown_saves_the_calls_in_flight_and_leaves_the_rest_to_resume() {
     let app = TestApp::start(json!({"rules": [{"delay_ms": 500}]})).await;

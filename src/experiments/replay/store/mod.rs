@@ -215,7 +215,8 @@ pub async fn save_runs(db: &Db, runs: &[Finished]) -> Result<()> {
 pub async fn interrupt_dispatched(tx: &mut Tx, batch: JobId) -> Result<u32> {
     sql!(
         "UPDATE runs SET state = 'interrupted', cost = calls.cost, cost_basis = calls.cost_basis,
-             simulated = runs.simulated OR calls.simulated, error = $2
+             error = $2,
+             simulated = calls.simulated OR EXISTS (SELECT 1 FROM runs AS other WHERE other.batch_id = $1 AND other.simulated)
          FROM calls
          WHERE runs.batch_id = $1 AND runs.state = 'pending'
              AND calls.job_id = $1 AND calls.subject = runs.id AND calls.state <> 'refused'",
