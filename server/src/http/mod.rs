@@ -12,7 +12,7 @@ mod upload;
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use assay_core::{Engine, db::Sql, jobs};
-use assay_model::{Error, Result, auth::Secret};
+use assay_model::{Error, MAX_BODY_BYTES, Result, auth::Secret};
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, State},
@@ -90,7 +90,7 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
         ("/enter", get(session::enter_demo)),
         ("/pkg/{*path}", get(assets::serve)),
         ("/api/openapi.json", get(openapi::document)),
-        ("/api/{operation}", post(api::call)),
+        ("/api/{operation}", post(api::call).layer(DefaultBodyLimit::max(MAX_BODY_BYTES))),
         ("/events/jobs/{id}", get(events::job)),
         ("/upload/experiment", post(upload::experiment).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
     ]

@@ -178,6 +178,14 @@ async fn an_oversized_body_is_refused_by_its_length_alone() {
 }
 
 #[tokio::test]
+async fn a_body_just_under_the_limit_is_read() {
+    let app = TestApp::plain().await;
+    let body = format!("{{{}}}", " ".repeat(MAX_BODY_BYTES - 2));
+    let request = app.request("POST", "/api/list_experiments").bearer_auth(&app.admin_key).body(body);
+    assert_eq!(request.send().await.unwrap().status(), 200);
+}
+
+#[tokio::test]
 async fn a_malformed_or_misspelt_body_is_a_clear_error() {
     let app = TestApp::plain().await;
     for (body, part) in [("{\"search\": ", "line 1"), ("{\"serach\": \"x\"}", "serach")] {
