@@ -2,7 +2,7 @@
 
 use assay_model::{
     Result,
-    conversation::{Protocol, Signature},
+    conversation::{Protocol, Signature, SignatureKind},
 };
 use memchr::memmem;
 use serde_json::Value;
@@ -51,7 +51,7 @@ fn telltales(target: &Target) -> &'static [&'static str] {
         (Protocol::Chat, Dialect::OpenAi | Dialect::Ollama) => {
             &["\"reasoning_details\"", "thought_signature\""]
         }
-        (Protocol::Chat, Dialect::OpenRouter) => &[ENVELOPE, "thought_signature\""],
+        (Protocol::Chat, Dialect::Standard | Dialect::OpenRouter) => &[ENVELOPE, "thought_signature\""],
         _ => &[ENVELOPE],
     }
 }
@@ -68,7 +68,13 @@ fn adapt_chat_message(message: &mut Value, target: &Target, notes: &mut Notes) {
     if !keeps_some {
         remove(message, "reasoning_details");
     }
-    if !matches!(target.dialect, Dialect::Standard | Dialect::Gemini) {
+    if target.dialect == Dialect::OpenRouter
+        && target.issues(SignatureKind::Gemini)
+        && chat::move_call_signatures_to_details(message)
+    {
+        notes.add("moved a tool call's signature to `reasoning_details`, OpenRouter's spelling");
+    }
+    if target.dialect == Dialect::OpenRouter || !target.issues(SignatureKind::Gemini) {
         remove_thought_signature(message, notes);
         retain_entries(message, "tool_calls", |call| {
             remove_thought_signature(call, notes);

@@ -10,6 +10,6 @@ mod write_request;
 
 pub use read_reply::{StreamReader, read_reply};
 pub use read_request::read_request;
-pub use reasoning::read_thought_signature;
+pub use reasoning::{move_call_signatures_to_details, read_thought_signature};
 pub use write_reply::{StreamWriter, write_reply};
 pub use write_request::{complete_tool_turn, note_ignored_tool_choice, write_request};

@@ -47,6 +47,24 @@ pub fn write_detail(text: &str, signature: &Signature, token: &str, index: usize
     }))
 }
 
+/// OpenRouter takes a call's signature as a detail, under the call's ID. Returns whether there was one.
+pub fn move_call_signatures_to_details(message: &mut Value) -> bool {
+    let mut details = message["reasoning_details"].as_array().cloned().unwrap_or_default();
+    let earlier = details.len();
+    for call in message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let (Some(signature), Some(members)) = (read_thought_signature(call), call.as_object_mut()) {
+            members.shift_remove("extra_content");
+            let signature = Signature { id: call["id"].as_str().map(str::to_owned), ..signature };
+            details.push(write_detail("", &signature, &signature.data, details.len()));
+        }
+    }
+    let moved = details.len() > earlier;
+    if moved {
+        message["reasoning_details"] = details.into();
+    }
+    moved
+}
+
 /// Reads the signature on a message or a tool call.
 pub fn read_thought_signature(holder: &Value) -> Option<Signature> {
     read_extra_content(&holder["extra_content"])

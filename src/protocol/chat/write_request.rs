@@ -5,13 +5,12 @@ use serde_json::{Value, json};
 
 use super::{
     message::{joined_reasoning, write_call},
-    reasoning::{read_thought_signature, write_detail, write_extra_content},
+    reasoning::{move_call_signatures_to_details, read_thought_signature, write_detail, write_extra_content},
 };
 use crate::protocol::{
     content::{string_or_list, without_nulls},
     notes::Notes,
     request::{Effort, Format, Request},
-    signature,
     target::{Dialect, Target},
 };
 
@@ -143,12 +142,12 @@ fn write_content<'p>(parts: impl IntoIterator<Item = &'p Part>, notes: &mut Note
 
 fn write_assistant(parts: &[Part], dialect: Dialect, notes: &mut Notes) -> Value {
     let (mut text, mut calls) = (String::new(), Vec::new());
-    let mut signed: Vec<(&str, Signature)> = Vec::new();
+    let mut signed: Vec<(&str, &Signature)> = Vec::new();
     for part in parts {
         match part {
             Part::Text(piece) | Part::Refusal(piece) => text.push_str(piece),
             Part::Reasoning(Reasoning { text, signature }) => {
-                signed.extend(signature.clone().map(|s| (text.as_str(), s)))
+                signed.extend(signature.as_ref().map(|signature| (text.as_str(), signature)))
             }
             Part::ToolCall(call) => calls.push(write_call(call)),
             _ => notes.lost_part(part, Protocol::Chat),
@@ -162,35 +161,22 @@ fn write_assistant(parts: &[Part], dialect: Dialect, notes: &mut Notes) -> Value
         (Some(_), _) => notes.no_place("the text of earlier reasoning", Protocol::Chat),
         (None, _) => {}
     }
-    if dialect == Dialect::OpenRouter {
-        write_details(&mut message, signed, parts);
-        calls = calls.into_iter().map(without_extra_content).collect();
-    } else if let Some((_, signature)) = signed.last() {
-        message["extra_content"] = write_extra_content(&signature.data);
-    }
     if !calls.is_empty() {
         message["tool_calls"] = calls.into();
     }
+    match (signed.last(), dialect) {
+        (None, _) => {}
+        (Some(_), Dialect::OpenRouter) => {
+            let details = signed.iter().enumerate();
+            message["reasoning_details"] = details
+                .map(|(index, (text, signature))| write_detail(text, signature, &signature.data, index))
+                .collect();
+        }
+        (Some((_, signature)), _) => message["extra_content"] = write_extra_content(&signature.data),
+    }
+    if dialect == Dialect::OpenRouter {
+        move_call_signatures_to_details(&mut message);
+    }
     complete_tool_turn(&mut message, dialect, notes);
     message
-}
-
-/// OpenRouter takes every signature as a detail, and a call's under that call's ID.
-fn write_details(message: &mut Value, mut signed: Vec<(&str, Signature)>, parts: &[Part]) {
-    for part in signature::detach_from_calls(parts) {
-        if let Part::Reasoning(Reasoning { signature: Some(signature), .. }) = part {
-            signed.push(("", signature));
-        }
-    }
-    if !signed.is_empty() {
-        let details = signed.iter().enumerate();
-        message["reasoning_details"] = details
-            .map(|(index, (text, signature))| write_detail(text, signature, &signature.data, index))
-            .collect();
-    }
-}
-
-fn without_extra_content(mut call: Value) -> Value {
-    call["extra_content"].take();
-    without_nulls(call)
 }
