@@ -57,7 +57,7 @@ export class Assay {
       name: "sim",
       settings: { base_url, protocol: "chat", billing: "metered" },
     });
-    await this.call("set_model", { id: "sim:shop-model", revision: 0, prices: { input: 100, output: 100 } });
+    await this.call("set_model", { id: "sim:shop-model", revision: 0, prices: { input: 10, output: 10 } });
   }
 
   async importRequest(request: object, title = "Shop assistant"): Promise<string> {

@@ -22,9 +22,10 @@ test("the demo starts untested and replays on the simulator, labelled as such", 
   await expect(results).toContainText("Simulated");
   const warranty = results.getByRole("row", { name: /warranty/ }).getByRole("cell");
   await expect(warranty).toHaveText([/1 failed/, /1 failed/, /1 passed/]);
+  await expect(region(page, "Response diff").locator(".added")).toContainText("does not list a warranty");
   await warranty.nth(1).click();
   await expect(region(page, "Prompt diff")).toContainText("Over-specific");
-  await expect(region(page, "Response diff")).toContainText(/No differences.*Simulated/);
+  await expect(region(page, "Response diff")).toContainText(/No differences.*Simulated.*five-year/);
 });
 
 test("the empty home page loads the demo", async ({ page, assay }) => {

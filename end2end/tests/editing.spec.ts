@@ -22,7 +22,7 @@ test("a failing patch, a bad setting and a credential are refused with their cau
   await page.locator("summary", { hasText: "Settings" }).click();
   await field(page, "Temperature").fill("warm");
   await button(page, "Save candidate").click();
-  await expect(errorOf(field(page, "Temperature"))).toContainText("warm");
+  await expect(errorOf(field(page, "Temperature"))).toContainText("a number");
 
   await link(page, "JSON patch").click();
   await field(page, "JSON patch").fill('[{"op": "remove", "path": "/nowhere"}]');

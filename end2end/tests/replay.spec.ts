@@ -29,7 +29,8 @@ test("a replay survives a reload, can be cancelled, and resumes without sending 
   await expect(progress).toContainText(/Cancelled.*1 interrupted.*1 not run/);
   await button(progress, "Resume").click();
   await expect(progress).toContainText("Completed");
-  await expect(region(page, "Results").getByRole("cell")).toHaveText([/1 interrupted/, /1 unscored/]);
+  await expect(region(page, "Results").getByRole("cell", { name: /1 unscored/ })).toBeVisible();
+  await expect(region(page, "Results").getByRole("cell", { name: "1 interrupted" })).toBeVisible();
 
   await link(page, /Run history/).click();
   await confirm(page, "Delete this replay");
@@ -37,7 +38,7 @@ test("a replay survives a reload, can be cancelled, and resumes without sending 
 });
 
 test("a replay that reaches its cap resumes under a new one", async ({ page, assay }) => {
-  await assay.addSimulator([{ text: "word ".repeat(60) }]);
+  await assay.addSimulator([{ text: "Done.", usage: { input_tokens: 400, output_tokens: 100 } }]);
   const id = await assay.importRequest(chatRequest("Be brief."));
   await assay.open(`/experiments/${id}`);
   await button(page, "Replay").click();

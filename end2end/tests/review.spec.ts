@@ -69,11 +69,11 @@ test("experiments are searched, renamed and deleted, always after confirming", a
   await field(page, "Title").fill("Deliveries");
   await button(page, "Save").click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Deliveries");
-  await button(page, "Delete candidate “Kind”").click();
+  await button(page, "Delete candidate").click();
   await button(page, "Cancel").click();
-  await confirm(page, "Delete scenario “Plain”");
+  await confirm(page, "Delete scenario");
   await expect(field(page, "Scenario")).toHaveCount(0);
-  await confirm(page, "Delete candidate “Kind”");
+  await confirm(page, "Delete candidate");
   await expect(region(page, "Imported request")).toBeVisible();
 
   const sidebar = page.getByRole("complementary");

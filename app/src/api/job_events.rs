@@ -1,6 +1,6 @@
 //! Live progress of a job.
 
-use std::time::Duration;
+use std::{rc::Rc, time::Duration};
 
 use assay_model::{
     ErrorKind, JobId,
@@ -14,6 +14,13 @@ use super::{call, decode};
 use crate::browser::sleep;
 
 const RECONNECT_DELAY: Duration = Duration::from_secs(2);
+/// Browsers allow six connections to a host, and calls need some. Jobs beyond these are polled.
+const MAX_STREAMS: usize = 2;
+
+thread_local! {
+    /// Each open stream holds a clone.
+    static STREAMS: Rc<()> = Rc::new(());
+}
 
 /// Keeps `job` current until it stops or the calling view goes away. Call it from an effect.
 pub fn follow_job(job: RwSignal<Job>) {
@@ -40,6 +47,8 @@ pub fn follow_job(job: RwSignal<Job>) {
 
 /// Returns at a final state or a broken stream. Dropping the source closes the connection.
 async fn listen(id: JobId, job: RwSignal<Job>) -> Option<()> {
+    let _slot =
+        STREAMS.with(|streams| (Rc::strong_count(streams) <= MAX_STREAMS).then(|| streams.clone()))?;
     let mut source = EventSource::new(&format!("/events/jobs/{id}")).ok()?;
     let mut events = source.subscribe("message").ok()?;
     loop {

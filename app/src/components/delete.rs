@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Dialog, Emphasis, Form, FormActions, Glyph, IconButton, when};
+use super::{Button, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, when};
 use crate::api::Task;
 
 #[component]
@@ -11,6 +11,9 @@ pub fn DeleteButton(
     /// What goes, as a noun: `candidate “Shorter”`.
     #[prop(into)]
     thing: String,
+    /// Words on the button, where an icon would leave in doubt what it deletes.
+    #[prop(optional)]
+    caption: Option<&'static str>,
     /// What goes with it.
     consequence: &'static str,
     /// Runs the deletion on the given task, whose error the dialog shows.
@@ -39,8 +42,12 @@ pub fn DeleteButton(
             </Dialog>
         }
     };
+    let button = match caption {
+        Some(label) => view! { <Button label emphasis=Emphasis::Quiet on_click=ask /> }.into_any(),
+        None => view! { <IconButton label glyph=Glyph::Trash on_click=ask /> }.into_any(),
+    };
     view! {
-        <IconButton label glyph=Glyph::Trash on_click=ask />
+        {button}
         {when(move || open.get(), dialog)}
     }
     .into_any()

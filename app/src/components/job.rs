@@ -58,7 +58,12 @@ pub fn JobProgress(
                 {when(move || state.get().is_active(), cancel)}
                 {resume}
             </div>
-            <progress aria-label="Done" max=move || job.read().total value=move || job.read().done></progress>
+            <progress
+                aria-label="Done"
+                hidden=move || state.get() == JobState::Completed
+                max=move || job.read().total
+                value=move || job.read().done
+            ></progress>
             {when(move || job.read().message.is_some(), move || view! { <p class="muted">{message}</p> })}
             <TaskError task />
         </section>

@@ -3,6 +3,7 @@
 use assay_model::{
     Error, ExperimentId, JobId,
     experiments::{Batch, BatchPage, Experiment, GetExperiment, ListBatches, ListExperiments},
+    jobs::Job,
 };
 use leptos::prelude::*;
 use leptos_router::{components::Outlet, hooks::use_params_map};
@@ -45,6 +46,7 @@ pub fn ExperimentFrame() -> impl IntoView {
     });
     let batches =
         Query::after(experiment, |experiment| Some(ListBatches { experiment: experiment.id, before: None }));
+    reload_as_batches_stop(experiment, batches);
     let (sidebar_open, replay_open) = (RwSignal::new(false), RwSignal::new(false));
     provide_context(Opened { id, experiment, sidebar_open, replay_open, watched: RwSignal::new(None) });
     view! {
@@ -54,7 +56,7 @@ pub fn ExperimentFrame() -> impl IntoView {
                     <Header experiment />
                 </Loaded>
                 <Loaded query=batches let:page>
-                    <Progress page />
+                    <Progress page batches />
                 </Loaded>
                 <Outlet />
             </div>
@@ -62,6 +64,23 @@ pub fn ExperimentFrame() -> impl IntoView {
         {when(move || replay_open.get(), ReplayDialog)}
     }
     .into_any()
+}
+
+/// Refreshes the page when a batch stops or is resumed.
+///
+/// It goes by the list and not by progress events, since a quick batch may stop before it is first listed.
+fn reload_as_batches_stop(experiment: Query<Experiment>, batches: Query<BatchPage>) {
+    let stopped = move || {
+        let jobs = batches.get()?.batches.into_iter().map(|batch| batch.job);
+        Some(Vec::from_iter(jobs.filter(|job| !job.state.is_active())))
+    };
+    Effect::new(move |earlier: Option<Option<Vec<Job>>>| {
+        let now = stopped();
+        if earlier.flatten().is_some_and(|earlier| now.as_ref().is_some_and(|now| *now != earlier)) {
+            experiment.reload();
+        }
+        now
+    });
 }
 
 #[component]
@@ -87,8 +106,8 @@ fn Sidebar() -> impl IntoView {
 
 /// Every running batch, and the newest one while it has work left or was watched to its end.
 #[component]
-fn Progress(page: BatchPage) -> impl IntoView {
-    let Opened { experiment, watched, .. } = use_opened();
+fn Progress(page: BatchPage, batches: Query<BatchPage>) -> impl IntoView {
+    let watched = use_opened().watched;
     let is_shown = |(index, batch): &(usize, Batch)| {
         let job = &batch.job;
         job.state.is_active() || (*index == 0 && (job.can_resume() || watched.get() == Some(job.id)))
@@ -100,7 +119,7 @@ fn Progress(page: BatchPage) -> impl IntoView {
             Effect::new(move || watched.set(Some(id)));
         }
         view! {
-            <JobProgress job on_change=Callback::new(move |()| experiment.reload())>
+            <JobProgress job on_change=Callback::new(move |()| batches.reload())>
                 <a href=links::run(batch.experiment, id, None)>{format!("Replay on {model}")}</a>
                 <SimulatedBadge simulated />
                 {(!is_active).then(|| view! { <Counts counts /> })}

@@ -22,10 +22,16 @@ pub enum DiffLayout {
 }
 
 #[component]
-pub fn DiffView(diff: Diff, #[prop(into)] layout: Signal<DiffLayout>) -> impl IntoView {
+pub fn DiffView(
+    diff: Diff,
+    #[prop(into)] layout: Signal<DiffLayout>,
+    /// How many lines of each fold start open.
+    #[prop(optional)]
+    unfolded: usize,
+) -> impl IntoView {
     let blocks = diff.blocks;
     let total = blocks.iter().map(height).sum();
-    let render = Callback::new(move |wanted: Range<usize>| rows_in(&blocks, wanted));
+    let render = Callback::new(move |wanted: Range<usize>| rows_in(&blocks, wanted, unfolded));
     view! {
         <div class="diff" class:split=move || layout.get() == DiffLayout::Split>
             <Stepwise total first=ROWS_AT_ONCE step=ROWS_AT_ONCE noun="more row" render />
@@ -55,7 +61,7 @@ fn height(block: &Block) -> usize {
 }
 
 /// The rows in `wanted`, counted through all blocks.
-fn rows_in(blocks: &[Block], wanted: Range<usize>) -> AnyView {
+fn rows_in(blocks: &[Block], wanted: Range<usize>, unfolded: usize) -> AnyView {
     let mut views = Vec::new();
     let mut start = 0;
     for block in blocks {
@@ -64,7 +70,7 @@ fn rows_in(blocks: &[Block], wanted: Range<usize>) -> AnyView {
             let own = wanted.start.saturating_sub(start)..end.min(wanted.end) - start;
             views.push(match block {
                 Block::Hunk(hunk) => hunk_rows(hunk, own),
-                Block::Fold(fold) => folded(fold.clone()),
+                Block::Fold(fold) => folded(fold.clone(), unfolded),
             });
         }
         start = end;
@@ -82,8 +88,8 @@ fn hunk_rows(hunk: &Hunk, range: Range<usize>) -> AnyView {
     .into_any()
 }
 
-fn folded(fold: Fold) -> AnyView {
+fn folded(fold: Fold, first: usize) -> AnyView {
     let total = fold.lines.len();
     let render = Callback::new(move |range| lines::unfolded(&fold, range));
-    view! { <Stepwise total first=0 step=ROWS_AT_ONCE noun="unchanged line" render /> }.into_any()
+    view! { <Stepwise total first step=ROWS_AT_ONCE noun="unchanged line" render /> }.into_any()
 }

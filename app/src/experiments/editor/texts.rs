@@ -80,7 +80,7 @@ fn Field(draft: Draft, field: EditableField) -> impl IntoView {
     let (input, rows, placeholder) = match group {
         FieldGroup::Settings => (Input::Code, 1, "Not set"),
         FieldGroup::Instructions if present => (Input::Text, 8, ""),
-        _ => (Input::Text, 2, if present { "" } else { "The request has none. Text here adds it." }),
+        _ => (Input::Text, 2, if present { "" } else { "Text here adds it to the request." }),
     };
     // A text area turns every line ending into `\n`, which must not count as an edit.
     let original = text.replace("\r\n", "\n").replace('\r', "\n");

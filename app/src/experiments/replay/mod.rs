@@ -99,7 +99,7 @@ fn ReplayForm(experiment: Experiment, providers: Vec<ModelChoices>) -> impl Into
         <Form task on_submit=submit>
             <VersionFields versions=fields.versions />
             {model}
-            <div class="columns narrow-columns">
+            <div class="columns replay-limits">
                 <TextField label="Repeats" name="repeats" value=fields.repeats input=Input::Number />
                 <TextField
                     label="Calls at once"

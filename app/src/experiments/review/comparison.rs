@@ -12,6 +12,9 @@ use crate::{
     location::use_parameter,
 };
 
+/// An answer is worth reading even where it did not change.
+const OUTCOME_LINES: usize = 20;
+
 #[component]
 pub fn ComparisonView(comparison: Comparison) -> impl IntoView {
     let Comparison { artifact, left, right, diff } = comparison;
@@ -21,10 +24,12 @@ pub fn ComparisonView(comparison: Comparison) -> impl IntoView {
         _ => DiffLayout::Split,
     });
     let is_same = diff.added + diff.removed == 0 && left.missing.is_none() && right.missing.is_none();
-    let about = match artifact {
-        _ if is_same => "No differences",
-        Artifact::Response | Artifact::Checks => "From the latest completed runs",
-        _ => "",
+    let is_outcome = matches!(artifact, Artifact::Response | Artifact::Checks);
+    let unfolded = if is_outcome { OUTCOME_LINES } else { 0 };
+    let about = match (is_same, is_outcome) {
+        (true, _) => "No differences",
+        (false, true) => "From the latest completed runs",
+        (false, false) => "",
     };
     view! {
         <section class="card" aria-label=format!("{} diff", artifact.label())>
@@ -37,7 +42,7 @@ pub fn ComparisonView(comparison: Comparison) -> impl IntoView {
                 <SideLabel side=left sign="−" />
                 <SideLabel side=right sign="+" />
             </div>
-            <DiffView diff layout />
+            <DiffView diff layout unfolded />
         </section>
     }
     .into_any()

@@ -36,6 +36,7 @@ pub fn CandidateCard(experiment: ExperimentId, candidate: Candidate) -> impl Int
                 emphasis=Emphasis::Quiet
             />
             <DeleteButton
+                caption="Delete candidate"
                 thing=format!("candidate “{label}”")
                 consequence="Its runs go with it."
                 on_confirm=delete
@@ -66,6 +67,7 @@ pub fn ScenarioCard(scenario: Scenario) -> impl IntoView {
     let actions = move || {
         view! {
             <DeleteButton
+                caption="Delete scenario"
                 thing=format!("scenario “{label}”")
                 consequence="Its runs go with it."
                 on_confirm=delete

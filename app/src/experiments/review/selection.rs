@@ -1,8 +1,10 @@
 //! What the review page compares: the URL's choice where it still exists, else the most useful one.
 
+use std::collections::BTreeMap;
+
 use assay_model::{
     Keyword,
-    experiments::{Artifact, CandidateRef, Experiment, RunState, ScenarioRef},
+    experiments::{Artifact, CandidateRef, Experiment, RunState, ScenarioRef, Summary},
 };
 use leptos::prelude::*;
 
@@ -35,7 +37,8 @@ impl Selection {
         found.or(experiment.candidates.last()).map(|candidate| candidate.id).into()
     }
 
-    /// Unless one is asked for, the latest scenario in which the candidate has a reply to show.
+    /// Unless one is asked for, a scenario in which the candidate has a reply to show: the latest in which
+    /// it fared otherwise than the baseline, else the latest of them all.
     pub fn scenario(self, experiment: &Experiment) -> ScenarioRef {
         let exists = |asked: &ScenarioRef| {
             asked.id().is_none_or(|id| experiment.scenarios.iter().any(|scenario| scenario.id == id))
@@ -45,8 +48,17 @@ impl Selection {
             summary.candidate == candidate
                 && RunState::ALL.iter().any(|state| state.has_reply() && summary.counts.get(*state) > 0)
         });
+        let outcome = |summary: &Summary| (summary.counts.passed > 0, summary.counts.failed > 0);
+        let baselines =
+            experiment.summaries.iter().filter(|summary| summary.candidate == CandidateRef::Baseline);
+        let baselines: BTreeMap<_, _> =
+            baselines.map(|summary| ((summary.scenario, &summary.model), outcome(summary))).collect();
+        let interest = |summary: &&Summary| {
+            let baseline = baselines.get(&(summary.scenario, &summary.model));
+            (baseline.is_some_and(|baseline| *baseline != outcome(summary)), summary.scenario)
+        };
         let latest = experiment.scenarios.last().map(|scenario| scenario.id).into();
         let asked = self.scenario.get().filter(exists);
-        asked.or_else(|| answered.map(|summary| summary.scenario).max()).unwrap_or(latest)
+        asked.or_else(|| answered.max_by_key(interest).map(|summary| summary.scenario)).unwrap_or(latest)
     }
 }

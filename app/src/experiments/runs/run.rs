@@ -136,7 +136,7 @@ fn facts(run: &Run) -> Vec<(&'static str, String)> {
         None => (run.listing.state != RunState::Pending).then(|| format::cost(None)),
     };
     let known = [
-        ("Outcome", run.reply.as_ref().map(|reply| reply.finish.label().to_owned())),
+        ("Finish reason", run.reply.as_ref().map(|reply| reply.finish.label().to_owned())),
         ("Time", run.listing.latency_ms.map(format::duration)),
         ("First output after", run.first_token_ms.map(format::duration)),
         ("Tokens", run.usage.map(tokens)),
