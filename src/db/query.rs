@@ -1,6 +1,6 @@
 //! Statements with `$1` parameters, run on either database.
 
-use std::{borrow::Cow, fmt::Write};
+use std::borrow::Cow;
 
 use assay_model::{Error, Result};
 use sqlx::{AssertSqlSafe, Database, Encode, Type, query::Query};
@@ -56,7 +56,11 @@ pub async fn insert_rows(
             text.push_str(if params.is_empty() { "(" } else { ",(" });
             for param in row {
                 params.push(param);
-                let _ = write!(text, "${},", params.len());
+                match tx {
+                    // SQLite finds a named parameter by scanning them all, which is quadratic here.
+                    Tx::Sqlite(_) => text.push_str("?,"),
+                    Tx::Postgres(_) => text += &format!("${},", params.len()),
+                }
             }
             text.pop();
             text.push(')');
