@@ -29,8 +29,8 @@ test("a replay survives a reload, can be cancelled, and resumes without sending 
   await expect(progress).toContainText(/Cancelled.*1 interrupted.*1 not run/);
   await button(progress, "Resume").click();
   await expect(progress).toContainText("Completed");
+  await expect(progress).toContainText(/1 unscored.*1 interrupted/);
   await expect(region(page, "Results").getByRole("cell", { name: /1 unscored/ })).toBeVisible();
-  await expect(region(page, "Results").getByRole("cell", { name: "1 interrupted" })).toBeVisible();
 
   await link(page, /Run history/).click();
   await confirm(page, "Delete this replay");
@@ -110,4 +110,25 @@ test("the drawer opens on the new output, and loads a remote image only on a cli
   expect(loads).toBe(0);
   await button(drawer, "Load remote image").click();
   await expect.poll(() => loads).toBe(1);
+});
+
+test("a rubric's judge is chosen and named, and the model is remembered", async ({ page, assay }) => {
+  const verdict = JSON.stringify({ pass: true, reason: "It is polite." });
+  await assay.addSimulator([{ model: "judge", text: verdict }, { text: "Thank you." }]);
+  const id = await assay.importRequest({ ...chatRequest("Be brief."), model: "unlisted" });
+  const checks = [{ type: "llm-rubric", value: "Is polite" }];
+  await assay.call("create_scenario", { experiment: id, label: "Tone", checks });
+  await assay.open(`/experiments/${id}/runs`);
+  await button(page, "Replay").click();
+  await expect(field(page, "Model")).toHaveValue("shop-model");
+  await field(page, "Model").fill("typed-model");
+  await field(page, "Judge for rubrics").fill("sim:judge");
+  await expect(region(page, "Plan")).toContainText("1 + 1 to judge");
+  await button(page, "Start").click();
+  await page.getByRole("row", { name: /1 passed/ }).click();
+  await link(page.getByRole("dialog"), "Checks").click();
+  await expect(page.getByRole("article")).toContainText(/It is polite.*Judged by sim:judge/);
+  await button(page, "Close").click();
+  await button(page, "Replay").click();
+  await expect(field(page, "Model")).toHaveValue("typed-model");
 });
