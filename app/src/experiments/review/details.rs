@@ -157,6 +157,13 @@ pub fn RequestCard(fields: Vec<EditableField>) -> impl IntoView {
         };
         texts[range].iter().map(text).collect_view().into_any()
     });
+    let rest = || {
+        view! {
+            <a class="button quiet" href="?artifact=source">
+                "Texts only; see the whole source"
+            </a>
+        }
+    };
     let setting = |field: EditableField| view! { <Fact name=field.label value=field.text /> };
     view! {
         <Notice tone=Tone::Accent>
@@ -167,7 +174,7 @@ pub fn RequestCard(fields: Vec<EditableField>) -> impl IntoView {
                 <LinkButton label="Edit prompt" href=edit glyph=Glyph::Edit />
             </div>
         </Notice>
-        <Card title="Imported request">
+        <Card title="Imported request" aside=rest>
             <div class="timeline">
                 <Stepwise total first=12 step=100 noun="more text" render />
             </div>
