@@ -22,6 +22,12 @@ pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T> {
     if text.trim().is_empty() {
         return Err(Error::invalid(format!("{name} is empty")));
     }
+    // The parser would silently read an object with such a key as a number.
+    if text.contains("\"$serde_json::private::") {
+        return Err(Error::invalid(format!(
+            "{name} has a key that starts with $serde_json::private::; rename it"
+        )));
+    }
     serde_json::from_str(text).map_err(|error| {
         let message = error
             .to_string()
@@ -58,6 +64,9 @@ pub fn pointer_token(key: &str) -> String {
 
 /// The parser says only what it expected. People's usual slips are worth naming.
 fn advice(text: &str, error: &serde_json::Error) -> &'static str {
+    if ["surrogate", "end of hex escape"].iter().any(|cause| error.to_string().contains(cause)) {
+        return "; a \\u escape there is half of a character, such as an emoji that was cut in two, so remove it";
+    }
     let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     match line.as_bytes().get(error.column().saturating_sub(1)..).unwrap_or_default() {
         [b'`', b'`', b'`', ..] => "; remove the Markdown fence",
@@ -81,6 +90,8 @@ mod tests {
             ("{'a': 1}", "line 1 column 2; JSON needs straight double quotes"),
             ("{\"a\": “b”}", "line 1 column 7; JSON needs straight double quotes"),
             ("{\"a\": 1,}", "trailing comma at line 1 column 9"),
+            ("[\"\\ud83d cut\"]", "so remove it"),
+            ("{\"$serde_json::private::Number\": \"1\"}", "rename it"),
         ] {
             let message = parse::<Value>(text, "the file").unwrap_err().message;
             assert!(message.ends_with(ending), "{message}");

@@ -16,7 +16,7 @@ use assay_model::{Error, MAX_BODY_BYTES, Result, auth::Secret};
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, State},
-    http::StatusCode,
+    http::{Method, StatusCode},
     middleware,
     response::{IntoResponse, Response},
     routing::{MethodRouter, get, post},
@@ -66,6 +66,7 @@ pub async fn serve(
     let router =
         routes().into_iter().fold(Router::new(), |router, (path, handler)| router.route(path, handler));
     let router = router
+        .method_not_allowed_fallback(wrong_method)
         .fallback(get(pages::render))
         .layer(middleware::from_fn_with_state(site.clone(), gate::gate))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
@@ -94,6 +95,11 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
         ("/events/jobs/{id}", get(events::job)),
         ("/upload/experiment", post(upload::experiment).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
     ]
+}
+
+async fn wrong_method(method: Method) -> impl IntoResponse {
+    let error = Error::invalid(format!("this path does not take {method}; operations and uploads take POST"));
+    (StatusCode::METHOD_NOT_ALLOWED, Json(error))
 }
 
 async fn ready(State(site): State<Arc<Site>>) -> Response {
