@@ -172,6 +172,9 @@ CREATE TABLE runs (
     repetition BIGINT NOT NULL,
     request_hash TEXT NOT NULL,
     state TEXT NOT NULL,
+    -- Until a run is done, Resume takes it up: to send it or, if it has a reply, to ask its judges.
+    is_done BOOLEAN NOT NULL DEFAULT FALSE,
+    next_rubric BIGINT,
     simulated BOOLEAN NOT NULL,
     finished_at BIGINT,
     latency_ms BIGINT,

@@ -30,7 +30,7 @@ test("a replay survives a reload, can be cancelled, and resumes without sending 
   await button(progress, "Resume").click();
   await expect(progress).toContainText("Completed");
   await expect(progress).toContainText(/1 unscored.*1 interrupted/);
-  await expect(region(page, "Results").getByRole("cell", { name: /1 unscored/ })).toBeVisible();
+  await expect(region(page, "Results").getByRole("cell")).toHaveText([/1 interrupted/, /1 unscored/]);
 
   await link(page, /Run history/).click();
   await confirm(page, "Delete this replay");

@@ -55,7 +55,7 @@ inputs! {
         pub id: JobId,
     }
 
-    /// Runs what is left. Nothing that may have reached a model is sent again.
+    /// Runs what is left, and what was refused at no cost. Nothing that may have reached a model is sent again.
     pub struct ResumeJob {
         pub id: JobId,
         /// A new cap for the whole job, including what it has spent.

@@ -13,8 +13,7 @@ pub async fn read_all(response: &mut Response, endpoint: &Endpoint) -> Result<By
     while let Some(chunk) = read_chunk(response, endpoint, &mut received).await? {
         chunks.push(chunk);
     }
-    let body = if chunks.len() == 1 { chunks.swap_remove(0) } else { chunks.concat().into() };
-    Ok(endpoint.scrub_bytes(body))
+    Ok(if chunks.len() == 1 { chunks.swap_remove(0) } else { chunks.concat().into() })
 }
 
 /// `received` counts the bytes of the whole response.

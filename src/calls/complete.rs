@@ -42,8 +42,8 @@ impl Calls {
                 halt.run_until_cancelled(tokio::time::sleep(pause)).await.ok_or(Denied::Halted)?;
                 continue;
             }
-            let raw = std::mem::take(&mut outcome.raw).concat();
-            let text = || call.route.endpoint.scrub(String::from_utf8_lossy(&raw).into_owned());
+            let raw = call.route.endpoint.scrub_bytes(std::mem::take(&mut outcome.raw).concat().into());
+            let text = || String::from_utf8_lossy(&raw).into_owned();
             return Ok(Completion { response: (!raw.is_empty()).then(text), outcome });
         }
     }

@@ -77,7 +77,11 @@ impl Calls {
     /// Sends the call once. It is never repeated here.
     pub async fn dispatch(&self, call: &Call, mut ticket: Ticket) -> Result<Exchange> {
         let endpoint = &call.route.endpoint;
-        let request = self.client()?.post(endpoint.call_url.clone()).headers(endpoint.headers.clone());
+        let request = self
+            .clients
+            .reaching(endpoint)?
+            .post(endpoint.call_url.clone())
+            .headers(endpoint.headers.clone());
         let request = request.header(CONTENT_TYPE, "application/json").body(call.outgoing.body.clone());
         (ticket.progress, ticket.sent_at) = (Progress::Unseen, Instant::now());
         let mut attempt = Attempt {
@@ -99,7 +103,7 @@ impl Calls {
             Ok(Ok(mut response)) => {
                 attempt.read_head(&response);
                 if is_stream(&response, call.outgoing.stream) {
-                    attempt.ticket.progress = Progress::Seen { output_bytes: 0, usage: None };
+                    attempt.ticket.progress = Progress::Streaming { output_bytes: 0, usage: None };
                     let relay = Relay::new(endpoint.protocol, call.client_protocol, call.outgoing.hide_usage);
                     return Ok(Exchange::Stream(Box::new(Stream {
                         attempt,
@@ -113,6 +117,17 @@ impl Calls {
             }
         };
         Ok(attempt.finish_whole(result, call.client_protocol))
+    }
+}
+
+impl Outcome {
+    /// Refused at no cost, for a reason outside the request: load, a connection, a key, credit or a name.
+    pub fn may_succeed_later(&self) -> bool {
+        let is_about_access = self
+            .result
+            .as_ref()
+            .is_err_and(|error| matches!(error.status, Some(300..=399 | 401..=404 | 429)));
+        self.retry.is_some() || (self.state == CallState::Refused && is_about_access)
     }
 }
 
@@ -131,7 +146,7 @@ impl Stream {
                     let bytes = relay.push(chunk);
                     let ticket = &mut attempt.ticket;
                     ticket.progress =
-                        Progress::Seen { output_bytes: relay.output_bytes(), usage: relay.usage() };
+                        Progress::Streaming { output_bytes: relay.output_bytes(), usage: relay.usage() };
                     if ticket.entry.first_token_ms.is_none() && relay.has_output() {
                         ticket.entry.first_token_ms = Some(milliseconds(ticket.sent_at.elapsed()));
                     }
@@ -153,7 +168,7 @@ impl Stream {
         if !had_output && result.as_ref().is_err_and(is_refusal) {
             attempt.ticket.progress = Progress::Unbilled;
         }
-        (last, attempt.settle(result, notes))
+        (attempt.route.endpoint.scrub_bytes(last), attempt.settle(result, notes))
     }
 }
 
@@ -185,13 +200,12 @@ impl Attempt {
         let result = protocol::read_response(endpoint.protocol, status.as_u16(), &body);
         self.raw.push(body);
         self.ticket.progress = match &result {
-            Ok(reply) => Progress::Seen { output_bytes: output_bytes(reply), usage: None },
             Err(error) if is_refusal(error) => Progress::Unbilled,
             // An error in place of an answer: the model may have read the prompt, but wrote nothing.
             Err(ProviderError { kind: Fault::Failed, status: Some(500..=503), .. }) => {
                 Progress::Seen { output_bytes: 0, usage: None }
             }
-            Err(_) => Progress::Unseen,
+            _ => Progress::Unseen,
         };
         result
     }
@@ -203,18 +217,21 @@ impl Attempt {
             (Ok(reply), None) => protocol::write_response(client, reply),
             (Err(error), _) => (protocol::write_error(client, error), Vec::new()),
         };
+        let body = self.route.endpoint.scrub_bytes(body);
         Exchange::Whole { body, outcome: Box::new(self.settle(result, notes)) }
     }
 
     fn settle(self, mut result: Result<Reply, ProviderError>, notes: Vec<String>) -> Outcome {
         let Self { mut ticket, route, started_at, provider_request_id, retry_after, raw } = self;
         match &mut result {
-            Ok(Reply { usage: None, reported_cost_usd: None, .. }) => {}
             Ok(reply) => {
-                ticket.progress =
-                    Progress::Counted { usage: reply.usage, reported_cost: reply.reported_cost_usd }
+                ticket.progress = match (reply.usage, reply.reported_cost_usd) {
+                    (None, None) => Progress::Seen { output_bytes: output_bytes(reply), usage: None },
+                    (usage, reported_cost) => Progress::Counted { usage, reported_cost },
+                };
+                texts(reply).for_each(|text| route.endpoint.scrub(text));
             }
-            Err(error) => error.message = route.endpoint.scrub(std::mem::take(&mut error.message)),
+            Err(error) => route.endpoint.scrub(&mut error.message),
         }
         ticket.settle(if result.is_ok() { CallState::Completed } else { CallState::Failed });
 
@@ -251,14 +268,18 @@ fn is_refusal(error: &ProviderError) -> bool {
     matches!(error.kind, Fault::RateLimited | Fault::Overloaded | Fault::Rejected)
 }
 
-fn output_bytes(reply: &Reply) -> u64 {
-    let sizes = reply.parts.iter().map(|part| match part {
-        Part::Text(text) | Part::Refusal(text) => text.len(),
-        Part::Reasoning(reasoning) => reasoning.text.len(),
-        Part::ToolCall(call) => call.name.len() + call.arguments.len(),
-        _ => 0,
-    });
-    sizes.sum::<usize>() as u64
+fn output_bytes(reply: &mut Reply) -> u64 {
+    texts(reply).map(|text| text.len() as u64).sum()
+}
+
+/// Everything that the model wrote.
+fn texts(reply: &mut Reply) -> impl Iterator<Item = &mut String> {
+    reply.parts.iter_mut().filter_map(|part| match part {
+        Part::Text(text) | Part::Refusal(text) | Part::Other { json: text, .. } => Some(text),
+        Part::Reasoning(reasoning) => Some(&mut reasoning.text),
+        Part::ToolCall(call) => Some(&mut call.arguments),
+        Part::Image(_) | Part::ToolResult(_) => None,
+    })
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

@@ -3,6 +3,7 @@
 mod body;
 mod budget;
 pub mod catalog;
+mod clients;
 mod complete;
 mod exchange;
 mod ledger;
@@ -12,18 +13,14 @@ mod store;
 mod ticket;
 mod usage;
 
-use std::{
-    path::Path,
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{path::Path, sync::Arc};
 
-use assay_model::{Error, Money, Result, conversation::Protocol, usage::Purpose};
+use assay_model::{Money, Result, conversation::Protocol, usage::Purpose};
 use bytes::Bytes;
-use reqwest::{Client, ClientBuilder};
 
 use self::{
     catalog::{Catalog, Route},
+    clients::Clients,
     ledger::Ledger,
 };
 use crate::{
@@ -33,9 +30,10 @@ use crate::{
 
 pub use budget::{Budget, Cap, Spending};
 pub use catalog::StartSimulator;
+pub use clients::client_builder;
 pub use complete::Completion;
 pub use exchange::{Exchange, Outcome};
-pub use store::{interrupt_reserved, spending_of_job};
+pub use store::{interrupt_reserved, may_have_reached_a_model, spending_of_job};
 pub use ticket::{Denied, Ticket};
 
 pub(crate) mod operations {
@@ -51,7 +49,7 @@ pub(crate) mod operations {
 pub struct Calls {
     pub catalog: Catalog,
     ledger: Ledger,
-    client: OnceLock<Result<Client>>,
+    clients: Clients,
 }
 
 /// A request, ready for the provider that will get it.
@@ -68,7 +66,7 @@ pub struct Call {
 impl Calls {
     pub fn new(db: Db, workspace: &Path, start_simulator: StartSimulator) -> Self {
         let catalog = Catalog::new(db.clone(), workspace, start_simulator);
-        Self { catalog, ledger: Ledger::start(db), client: OnceLock::new() }
+        Self { catalog, ledger: Ledger::start(db), clients: Clients::default() }
     }
 
     /// Waits until every settlement so far is in the store.
@@ -79,25 +77,6 @@ impl Calls {
     pub async fn close(&self) {
         self.ledger.close().await;
     }
-
-    /// Built on first use: loading certificates would slow every command's start.
-    fn client(&self) -> Result<&Client> {
-        let build = || client_builder().build().map_err(Error::internal);
-        self.client.get_or_init(build).as_ref().map_err(Clone::clone)
-    }
-}
-
-/// An HTTP client that neither follows redirects nor repeats a request.
-pub fn client_builder() -> ClientBuilder {
-    #[expect(deprecated, reason = "sqlx builds ring already; aws-lc would add a second, far larger C build")]
-    let provider = rustls::crypto::ring::default_provider();
-    // Fails only when a provider is installed already.
-    let _ = provider.install_default();
-    Client::builder()
-        .user_agent(concat!("assay/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        .connect_timeout(Duration::from_secs(15))
 }
 
 impl Call {

@@ -13,6 +13,8 @@ const USUAL_TOKENS_PER_ATTACHMENT: u64 = 1_000;
 /// Providers add a chat template, and a hidden prompt for tools.
 const MOST_HIDDEN_TOKENS: u64 = 1_000;
 const USUAL_BYTES_PER_TOKEN: u64 = 4;
+/// Above any cap, and low enough that the ledger's sums cannot overflow.
+const MAX_CALL_COST: Money = Money::dollars(2_000_000);
 
 /// Prices each token once, rounding up to a nano-dollar.
 pub fn cost(prices: &Prices, usage: &Usage) -> Money {
@@ -26,7 +28,7 @@ pub fn cost(prices: &Prices, usage: &Usage) -> Money {
     .into_iter()
     .map(|(tokens, price)| u128::from(tokens) * u128::from(price.0.unsigned_abs()))
     .sum();
-    Money(per_million.div_ceil(1_000_000).try_into().unwrap_or(i64::MAX))
+    Money(per_million.div_ceil(1_000_000).try_into().unwrap_or(i64::MAX)).min(MAX_CALL_COST)
 }
 
 /// An upper bound: no tokenizer makes more than one token of a byte.

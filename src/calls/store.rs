@@ -65,6 +65,17 @@ pub async fn interrupt_reserved(tx: &mut Tx, job: JobId) -> Result<()> {
     .map(drop)
 }
 
+pub async fn may_have_reached_a_model(db: &Db, job: JobId, subject: &str) -> Result<bool> {
+    sql!(
+        "SELECT id FROM calls WHERE job_id = $1 AND subject = $2 AND state <> $3",
+        job,
+        subject,
+        CallState::Refused
+    )
+    .exists(db)
+    .await
+}
+
 pub async fn spending_of_job(on: On<'_>, job: JobId) -> Result<Spending> {
     sql!(
         "SELECT CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS known, COUNT(*) - COUNT(cost) AS unpriced

@@ -46,6 +46,11 @@ pub(super) enum Progress {
     Unbilled,
     /// The model may be writing an answer that cannot be seen.
     Unseen,
+    /// A stream is under way. Reasoning that it does not show may be billed too.
+    Streaming {
+        output_bytes: u64,
+        usage: Option<Usage>,
+    },
     /// All of its output was seen, but not the provider's final count.
     Seen {
         output_bytes: u64,
@@ -112,12 +117,12 @@ impl Ticket {
     /// Records the call's end, once. A call that was never billed is `Refused`, whatever ended it.
     pub(super) fn settle(&mut self, state: CallState) {
         let Some(held) = self.held.take() else { return };
-        self.entry.cost = self.cost();
+        self.entry.cost = self.cost(held.reservation.is_some());
         self.entry.latency_ms = Some(milliseconds(self.sent_at.elapsed()));
         (self.entry.state, self.entry.usage) = match self.progress {
             Progress::Unbilled => (CallState::Refused, None),
             Progress::Counted { usage, .. } => (state, usage),
-            Progress::Unseen | Progress::Seen { .. } => (state, None),
+            Progress::Unseen | Progress::Streaming { .. } | Progress::Seen { .. } => (state, None),
         };
         held.place.write(self.entry.clone());
         if let Some(reservation) = held.reservation {
@@ -125,8 +130,10 @@ impl Ticket {
         }
     }
 
-    fn cost(&self) -> Option<Cost> {
+    /// A cap must hold, so under one a stream that was cut keeps its reservation.
+    fn cost(&self, is_capped: bool) -> Option<Cost> {
         let nothing = Cost { usd: Money::ZERO, basis: CostBasis::Usage };
+        let reserved = self.most_cost.map(|usd| Cost { usd, basis: CostBasis::Reserved });
         match (self.progress, &self.prices) {
             (Progress::Unbilled, _) => Some(nothing),
             (Progress::Counted { reported_cost: Some(usd), .. }, _) => {
@@ -137,15 +144,17 @@ impl Ticket {
             (Progress::Counted { usage: Some(usage), .. }, Some(prices)) => {
                 Some(Cost { usd: pricing::cost(prices, &usage), basis: CostBasis::Usage })
             }
-            (Progress::Seen { output_bytes, usage }, Some(prices)) => {
+            (Progress::Streaming { .. }, Some(_)) if is_capped => reserved,
+            (
+                Progress::Seen { output_bytes, usage } | Progress::Streaming { output_bytes, usage },
+                Some(prices),
+            ) => {
                 let mut usage =
                     usage.unwrap_or(Usage { input_tokens: self.usual_input_tokens, ..Usage::default() });
                 usage.output_tokens = usage.output_tokens.max(pricing::usual_tokens(output_bytes));
                 Some(Cost { usd: pricing::cost(prices, &usage), basis: CostBasis::Estimated })
             }
-            (Progress::Unseen | Progress::Counted { .. }, Some(_)) => {
-                Some(Cost { usd: self.most_cost?, basis: CostBasis::Reserved })
-            }
+            (Progress::Unseen | Progress::Counted { .. }, Some(_)) => reserved,
         }
     }
 }

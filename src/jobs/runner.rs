@@ -80,7 +80,10 @@ pub async fn run(engine: &Engine, id: JobId) -> Result<()> {
 /// Ends the jobs whose lease has run out. Their calls under way keep their reserved cost.
 pub async fn recover_abandoned(db: &Db) -> Result<()> {
     for id in store::abandoned(db).await? {
-        end(db, id, None, None).await?;
+        // One job that cannot be ended must not keep the others, or the workspace, from use.
+        if let Err(error) = end(db, id, None, None).await {
+            tracing::error!(job = %id, "cannot end an abandoned job: {error}");
+        }
     }
     Ok(())
 }

@@ -39,6 +39,9 @@ struct Details<'a> {
     upstream_inference_cost: Lenient<'a>,
 }
 
+/// Far beyond any model. A larger count is a provider's bug, and would overflow the ledger's sums.
+const MAX_PLAUSIBLE_TOKENS: u64 = 100_000_000;
+
 /// Takes in a `usage` object. Streamed counts are cumulative, so each replaces the one before.
 pub fn read(protocol: Protocol, usage: Lenient, reply: &mut Reply) {
     if !usage.is_present() {
@@ -51,7 +54,13 @@ pub fn read(protocol: Protocol, usage: Lenient, reply: &mut Reply) {
     };
     // No call has no tokens: zeros are a placeholder, and must not be priced as free.
     if usage != Usage::default() {
-        reply.usage = Some(usage);
+        let Usage { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, .. } = usage;
+        let most = input_tokens.max(output_tokens).max(cache_read_tokens).max(cache_write_tokens);
+        let states_output = [counts.completion_tokens, counts.output_tokens, counts.total_tokens]
+            .iter()
+            .any(|count| count.count().is_some());
+        let is_whole = states_output || protocol == Protocol::Messages;
+        reply.usage = (is_whole && most <= MAX_PLAUSIBLE_TOKENS).then_some(usage);
     }
     if let Some(cost) = counts.cost.number() {
         // With the user's own key, OpenRouter's `cost` is only its fee.

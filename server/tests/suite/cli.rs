@@ -97,3 +97,12 @@ async fn users_and_keys_made_here_work_on_a_running_server() {
         (200, 403)
     );
 }
+
+#[tokio::test]
+async fn a_provider_on_this_machine_is_never_reached_through_a_proxy() {
+    let (app, proxy) = (TestApp::plain().await, simulator(json!({})).await);
+    let mut command = app.workspace.command(&format!("run {}", app.import(chat("Hi")).await));
+    command.env("http_proxy", proxy.base_url()).env_remove("no_proxy").env_remove("NO_PROXY");
+    assert_eq!(run(command, "").await.code, 0);
+    assert_eq!((app.simulator.request_count(), proxy.request_count()), (1, 0));
+}

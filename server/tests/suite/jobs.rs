@@ -33,6 +33,7 @@ async fn assert_resumes(app: &TestApp, stopped: &Batch) {
         (JobState::Completed, 8, 2)
     );
     assert_eq!((app.simulator.request_count(), app.usage().await.cost_usd), (10, Money::from_dollars(0.28)));
+    assert_eq!(app.ok(GetExperiment { id: batch.experiment }).await.summaries.len(), 1);
     assert_has(&app.refusal(resume).await, "nothing left");
 }
 
@@ -136,17 +137,72 @@ async fn a_shutdown_saves_the_calls_in_flight_and_leaves_the_rest_to_resume() {
 }
 
 #[tokio::test]
-async fn a_provider_that_refuses_everything_stops_the_batch_early() {
-    let app = TestApp::start(json!({"api_key": "a-key-that-was-not-given"})).await;
-    let batch = app
-        .replay(Replay {
-            repeats: Some(50),
+async fn refused_runs_stop_the_batch_early_and_resume_sends_them_again() {
+    for (repeats, refusals, pending) in [(50, 10, 40), (3, 2, 0)] {
+        let app = TestApp::start(json!({"rules": [{"times": refusals, "status": 401}]})).await;
+        let replay = Replay {
+            repeats: Some(repeats),
             concurrency: Some(1),
             ..Replay::of(app.import(chat("Hi")).await)
-        })
-        .await;
-    assert_eq!((batch.job.state, batch.counts.error, batch.counts.pending), (JobState::Failed, 10, 40));
-    assert_has(&batch.job.message.unwrap(), "refused");
+        };
+        let batch = app.replay(replay).await;
+        assert_eq!(
+            (batch.job.state, batch.counts.error, batch.counts.pending),
+            (JobState::Failed, refusals, pending)
+        );
+        assert_has(&batch.job.message.unwrap(), "refused at no cost");
+
+        app.ok(ResumeJob { id: batch.job.id, max_cost_usd: None }).await;
+        let batch = app.finished(batch.job.id).await;
+        assert_eq!((batch.job.state, batch.counts.unscored), (JobState::Completed, repeats));
+        assert_eq!(app.runs(&batch).await[0].http_status, Some(200));
+    }
+}
+
+const APPROVAL: &str = r#"{"reason": "polite", "pass": true}"#;
+
+async fn judged_twice(app: &TestApp) -> Replay {
+    let experiment = app.import(chat("Hi")).await;
+    let rubric = json!({"type": "llm-rubric", "value": "Is polite", "provider": "sim:judge"});
+    app.add_scenario(experiment, json!([]), json!([rubric, {"type": "equals", "value": "Hi"}, rubric])).await;
+    Replay::of(experiment)
+}
+
+#[tokio::test]
+async fn resume_asks_the_judges_that_the_cap_left_out_without_a_new_reply() {
+    let usage = json!({"input_tokens": 5, "output_tokens": 100});
+    let app = TestApp::start(json!({"rules": [{"model": "judge", "text": APPROVAL, "usage": usage}]})).await;
+    app.set_prices("sim:echo", "0", "0", None).await;
+    app.set_prices("sim:judge", "0", "10000", Some(100)).await;
+    let batch =
+        app.replay(Replay { max_cost_usd: Some(Money::dollars(1)), ..judged_twice(&app).await }).await;
+    assert_eq!((batch.job.state, batch.counts.check_error, batch.job.done), (JobState::CapReached, 1, 0));
+
+    app.ok(ResumeJob { id: batch.job.id, max_cost_usd: Some(Money::dollars(2)) }).await;
+    let batch = app.finished(batch.job.id).await;
+    assert_eq!(
+        (batch.job.state, batch.counts.passed, app.simulator.request_count()),
+        (JobState::Completed, 1, 3)
+    );
+}
+
+#[tokio::test]
+async fn resume_never_repeats_a_judges_call_that_was_under_way() {
+    let rules =
+        json!([{"model": "judge", "times": 1, "fault": "hang"}, {"model": "judge", "text": APPROVAL}]);
+    let app = TestApp::start(json!({"rules": rules})).await;
+    let id = app.ok(StartReplay(judged_twice(&app).await)).await.job.id;
+    until(async || app.simulator.request_count() == 2).await;
+    app.ok(CancelJob { id }).await;
+    app.finished(id).await;
+
+    app.ok(ResumeJob { id, max_cost_usd: None }).await;
+    let run = app.runs(&app.finished(id).await).await.remove(0);
+    assert_eq!(
+        json!(run.checks.iter().map(|check| check.outcome).collect::<Vec<_>>()),
+        json!(["error", "passed", "passed"])
+    );
+    assert_eq!((run.reply.unwrap().text().as_str(), app.simulator.request_count()), ("Hi", 3));
 }
 
 #[tokio::test]

@@ -79,13 +79,16 @@ async fn a_missing_key_variable_is_named_before_anything_starts() {
 #[tokio::test]
 async fn a_pasted_key_lives_in_one_private_file_even_when_the_provider_echoes_it() {
     let key = fake_key();
-    let rules = json!([{"model": "echoes", "status": 400, "message": format!("Bad key: {key}")}]);
+    let rules = json!([{"model": "echoes", "status": 400, "message": format!("Bad key: {key}")}, {"model": "says", "text": format!("It is {key}")}]);
     let app = TestApp::start(json!({"api_key": key, "rules": rules})).await;
     assert_eq!(app.ok(keyed(&app, "keyed", &format!(" {key}\n"))).await.key, KeyState::Pasted);
     assert_eq!(app.run_once(chat("Hi"), "keyed:echo").await.listing.state, RunState::Unscored);
     let run = app.run_once(chat("Hi"), "keyed:echoes").await;
-    assert_has(run.listing.error.as_deref().unwrap(), "Bad key: [redacted]");
+    assert_has(run.listing.error.as_deref().unwrap(), "Bad key: [REDACTED]");
     assert!(!json!([run, app.ok(ListProviders {}).await]).to_string().contains(&key));
+
+    let said = app.run_once(with(chat("Hi"), "stream", true), "keyed:says").await;
+    assert_eq!(said.reply.unwrap().text(), "It is [REDACTED]");
 
     let holds_key = |file: &_| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(&key);
     let holders: Vec<_> = files_under(&app.workspace.path()).into_iter().filter(holds_key).collect();

@@ -116,3 +116,25 @@ async fn a_cost_says_what_it_rests_on() {
         );
     }
 }
+
+#[tokio::test]
+async fn under_a_cap_a_stream_that_is_cut_keeps_its_reservation() {
+    let app = priced_app(json!({"fault": "cut_stream"})).await;
+    let experiment = app.import(with(chat("A few words"), "stream", true)).await;
+    let job = app
+        .replay(Replay { repeats: Some(5), max_cost_usd: "0.25".parse().ok(), ..Replay::of(experiment) })
+        .await
+        .job;
+    assert_eq!(
+        (job.state, job.spent_usd.exact().as_str(), app.simulator.request_count()),
+        (JobState::CapReached, "0.2", 2)
+    );
+}
+
+#[tokio::test]
+async fn an_absurd_token_count_is_unknown_and_cannot_overflow_the_ledger() {
+    let app = priced_app(json!({"usage": {"input_tokens": i64::MAX, "output_tokens": 1}})).await;
+    let batch = app.replay(Replay { repeats: Some(3), ..Replay::of(app.import(chat("Hi")).await) }).await;
+    assert_eq!((batch.job.state, app.runs(&batch).await[0].usage), (JobState::Completed, None));
+    assert_eq!(app.usage().await.estimated_calls, 3);
+}

@@ -71,6 +71,7 @@ async fn get(
     if status.is_success() {
         return serde_json::from_slice(&body).map_err(|_| not_a_list(endpoint));
     }
+    let body = endpoint.scrub_bytes(body);
     let cause =
         protocol::read_response(endpoint.protocol, status.as_u16(), &body).err().map(|error| error.message);
     let advice = match status.as_u16() {

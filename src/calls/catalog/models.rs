@@ -44,9 +44,12 @@ pub async fn list_model_choices(context: &Context, _: ListModelChoices) -> Resul
 pub async fn discover_models(context: &Context, input: DiscoverModels) -> Result<ModelList> {
     let provider = store::provider(&context.db, &input.name).await?;
     let endpoint = context.calls.catalog.endpoint(&provider)?;
-    let listed =
-        discovery::list_models(context.calls.client()?, &endpoint, provider.settings.preset.as_deref())
-            .await?;
+    let listed = discovery::list_models(
+        context.calls.clients.reaching(&endpoint)?,
+        &endpoint,
+        provider.settings.preset.as_deref(),
+    )
+    .await?;
 
     let mut tx = context.db.begin().await?;
     store::replace_listed(&mut tx, &provider.name, listed.into_iter()).await?;

@@ -86,7 +86,7 @@ pub async fn delete_provider(context: &Context, input: DeleteProvider) -> Result
 pub async fn test_provider(context: &Context, input: TestProvider) -> Result<Connection> {
     let provider = store::provider(&context.db, &input.name).await?;
     let endpoint = context.calls.catalog.endpoint(&provider)?;
-    let client = context.calls.client()?;
+    let client = context.calls.clients.reaching(&endpoint)?;
     let started = Instant::now();
     let models = discovery::list_models(client, &endpoint, provider.settings.preset.as_deref()).await?;
     let latency_ms = milliseconds(started.elapsed());

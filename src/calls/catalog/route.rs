@@ -12,6 +12,7 @@ use super::{presets, store::StoredProvider};
 use crate::{
     calls::limits::Limits,
     protocol::{self, Dialect},
+    secrets::REDACTED,
 };
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 600;
@@ -68,16 +69,15 @@ impl Endpoint {
     }
 
     /// Some providers quote the key in their errors, and what they send gets stored and shown.
-    pub fn scrub(&self, text: String) -> String {
-        match self.echoed_key(text.as_bytes()) {
-            Some(key) => text.replace(key, "[redacted]"),
-            None => text,
+    pub fn scrub(&self, text: &mut String) {
+        if let Some(key) = self.echoed_key(text.as_bytes()) {
+            *text = text.replace(key, REDACTED);
         }
     }
 
     pub(in crate::calls) fn scrub_bytes(&self, body: Bytes) -> Bytes {
         match self.echoed_key(&body) {
-            Some(_) => self.scrub(String::from_utf8_lossy(&body).into_owned()).into(),
+            Some(key) => String::from_utf8_lossy(&body).replace(key, REDACTED).into(),
             None => body,
         }
     }

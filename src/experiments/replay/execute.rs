@@ -1,27 +1,21 @@
 //! Running a batch's pending runs, and saving each result as it comes.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::{
-        Arc,
-        atomic::{AtomicU32, Ordering},
-    },
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use assay_model::{
-    Error, Result, ScenarioId,
-    checks::Check,
-    experiments::RunState,
-    usage::{CallState, Purpose},
+    Error, Result, ScenarioId, checks::Check, conversation::Reply, experiments::RunState, usage::Purpose,
 };
 use bytes::Bytes;
 use futures::{StreamExt, stream};
+use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc};
 
 use super::{
-    grade::{self, Judging},
-    store::{self, BatchSettings, Finished, Pending},
+    grade::{self, Judging, Verdict},
+    store::{
+        self, BatchSettings, Pending,
+        saving::{self, Left, Standing, Update},
+    },
 };
 use crate::{
     Engine,
@@ -30,6 +24,7 @@ use crate::{
     jobs::Running,
     judging::{self, CompiledCheck, Observed},
     protocol,
+    support::count,
 };
 
 /// A wrong key or a provider that is down refuses everything, so the rest is kept for Resume.
@@ -40,8 +35,14 @@ struct Executor<'a> {
     engine: &'a Engine,
     job: &'a Running,
     settings: &'a BatchSettings,
-    refusals_in_a_row: AtomicU32,
-    results: mpsc::Sender<Finished>,
+    refusals: Mutex<Refusals>,
+    updates: mpsc::Sender<Update>,
+}
+
+#[derive(Default)]
+struct Refusals {
+    in_a_row: u32,
+    last: Option<String>,
 }
 
 /// What one scenario's runs share. It lives only while they run, which bounds memory.
@@ -57,9 +58,8 @@ pub async fn run(engine: &Engine, job: &Running) -> Result<()> {
     let checks: HashMap<ScenarioId, Vec<Check>> =
         scenarios.into_iter().map(|one| (one.id, one.checks)).collect();
 
-    let (results, unsaved) = mpsc::channel(MAX_UNSAVED_RUNS);
-    let executor =
-        Executor { engine, job, settings: &settings, refusals_in_a_row: AtomicU32::new(0), results };
+    let (updates, unsaved) = mpsc::channel(MAX_UNSAVED_RUNS);
+    let executor = Executor { engine, job, settings: &settings, refusals: Mutex::default(), updates };
     tokio::join!(
         job.abort.run_until_cancelled(executor.run_all(&pending, &checks)),
         save(engine, job, unsaved)
@@ -94,85 +94,127 @@ impl Executor<'_> {
             }
         };
         stream::iter(runs).for_each_concurrent(self.settings.concurrency as usize, run_one).await;
+        if let Some(cause) = self.refusals.lock().last.as_ref().filter(|_| !self.job.halt.is_cancelled()) {
+            self.job.stop(refused(cause));
+        }
     }
 
     async fn run_one(&self, run: &Pending, case: &Case) -> Result<(), Denied> {
-        let Self { engine, job, settings, .. } = *self;
         let checks = case.checks.as_ref().map_err(Error::clone)?;
-        let load = || store::request_body(&engine.db, job.id, &run.request_hash);
+        let load = || store::request_body(&self.engine.db, self.job.id, &run.request_hash);
         let body = case.bodies[&run.request_hash].get_or_try_init(load).await?;
-        let call = Call::new(settings.route(engine).await?, settings.protocol, body, Purpose::Replay)?;
-        let call = Call { subject: Some(run.id.to_string()), ..call };
+        let unjudged = match run.next_rubric {
+            Some(_) => Some(saving::unjudged(&self.engine.db, run.id).await?),
+            None => self.call_model(run, body, checks).await?,
+        };
+        let Some((mut standing, reply)) = unjudged else { return Ok(()) };
 
-        let Completion { outcome, response } = engine.calls.complete(&call, &job.budget, &job.halt).await?;
-        self.watch_refusals(&outcome);
-        let (state, results) = match &outcome.result {
-            Ok(reply) => {
-                let observed = Observed { reply, latency_ms: outcome.latency_ms, cost: outcome.cost };
-                let results = grade::without_judges(checks, &observed, &settings.judge);
-                (judging::run_state(&results), results)
+        let input = protocol::read_messages(
+            self.settings.protocol,
+            &serde_json::from_slice(body).unwrap_or_default(),
+        );
+        let Self { engine, job, settings, .. } = *self;
+        let is_resumed = run.next_rubric.is_some();
+        let judging = Judging {
+            engine,
+            job,
+            run: run.id,
+            default_judge: &settings.judge,
+            input: &input,
+            reply: &reply,
+            is_resumed,
+        };
+        while let Left::Rubrics(index) = standing.left
+            && let Some(rubric) = checks[index as usize].rubric()
+        {
+            let Verdict { result, outcome } = judging.ask(index, rubric).await?;
+            let is_deferred = outcome.as_ref().is_some_and(|outcome| self.is_deferred(outcome));
+            standing.checks[index as usize] = result;
+            standing.state = judging::run_state(&standing.checks);
+            standing.simulated |= outcome.is_some_and(|outcome| outcome.simulated);
+            standing.left = rubrics_from(checks, index + u32::from(!is_deferred));
+            self.save(standing.clone(), None).await;
+            if is_deferred {
+                break;
             }
-            Err(_) => (RunState::Error, Vec::new()),
-        };
-        let simulated = outcome.simulated;
-        let mut finished = Finished {
-            id: run.id,
-            state,
-            simulated,
-            checks: results,
-            completion: Arc::new(Completion { outcome, response }),
-        };
-        // Saved before any judge is asked, so that a reply that was paid for survives a crash.
-        self.save(&finished).await;
-        job.advance(1);
-
-        let completion = finished.completion.clone();
-        let Ok(reply) = &completion.outcome.result else { return Ok(()) };
-        let mut input = None;
-        for (index, check) in checks.iter().enumerate() {
-            let Some(rubric) = check.rubric() else { continue };
-            let input = input.get_or_insert_with(|| {
-                protocol::read_messages(settings.protocol, &serde_json::from_slice(body).unwrap_or_default())
-            });
-            let judging = Judging { engine, job, run: run.id, default_judge: &settings.judge, input, reply };
-            let (verdict, simulated) = judging.ask(rubric).await;
-            finished.checks[index] = verdict;
-            finished.simulated |= simulated;
-            finished.state = judging::run_state(&finished.checks);
-            self.save(&finished).await;
         }
         Ok(())
     }
 
-    async fn save(&self, finished: &Finished) {
-        // The receiver outlives every sender.
-        let _ = self.results.send(finished.clone()).await;
+    /// Saves the result before any judge is asked, so that a reply that was paid for survives a crash.
+    /// Returns the run if it needs judges.
+    async fn call_model(
+        &self,
+        run: &Pending,
+        body: &Bytes,
+        checks: &[CompiledCheck],
+    ) -> Result<Option<(Standing, Reply)>, Denied> {
+        let Self { engine, job, settings, .. } = *self;
+        let call = Call::new(settings.route(engine).await?, settings.protocol, body, Purpose::Replay)?;
+        let call = Call { subject: Some(run.id.to_string()), ..call };
+        let completion = engine.calls.complete(&call, &job.budget, &job.halt).await?;
+
+        let outcome = &completion.outcome;
+        let (state, results, left) = match (&outcome.result, self.is_deferred(outcome)) {
+            (Ok(reply), _) => {
+                let observed = Observed { reply, latency_ms: outcome.latency_ms, cost: outcome.cost };
+                let results = grade::without_judges(checks, &observed, &settings.judge);
+                (judging::run_state(&results), results, rubrics_from(checks, 0))
+            }
+            (Err(_), true) => (RunState::Error, Vec::new(), Left::TheCall),
+            (Err(_), false) => (RunState::Error, Vec::new(), Left::Nothing),
+        };
+        let standing = Standing { id: run.id, state, simulated: outcome.simulated, checks: results, left };
+        let reply = outcome.result.as_ref().ok().filter(|_| left != Left::Nothing);
+        let unjudged = reply.map(|reply| (standing.clone(), reply.clone()));
+        self.save(standing, Some(completion)).await;
+        Ok(unjudged)
     }
 
-    fn watch_refusals(&self, outcome: &Outcome) {
-        let (CallState::Refused, Err(error)) = (outcome.state, &outcome.result) else {
-            return self.refusals_in_a_row.store(0, Ordering::Relaxed);
+    async fn save(&self, standing: Standing, completion: Option<Completion>) {
+        self.job.advance(u32::from(standing.left == Left::Nothing));
+        // The receiver outlives every sender.
+        let _ = self.updates.send(Update { standing, completion }).await;
+    }
+
+    /// Whether the call is left for Resume. Too many of those in a row stop the batch.
+    fn is_deferred(&self, outcome: &Outcome) -> bool {
+        let mut refusals = self.refusals.lock();
+        let Some(error) = outcome.result.as_ref().err().filter(|_| outcome.may_succeed_later()) else {
+            refusals.in_a_row = 0;
+            return false;
         };
-        if self.refusals_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= MAX_REFUSALS_IN_A_ROW {
-            let message =
-                format!("{MAX_REFUSALS_IN_A_ROW} calls in a row were refused; the last: {}", error.message);
-            self.job.stop(Denied::Error(Error::upstream(message)));
+        refusals.in_a_row += 1;
+        refusals.last = Some(error.message.clone());
+        if refusals.in_a_row >= MAX_REFUSALS_IN_A_ROW {
+            self.job.stop(refused(&error.message));
         }
+        true
     }
 }
 
+fn rubrics_from(checks: &[CompiledCheck], start: u32) -> Left {
+    let mut indexes = start..count(checks.len());
+    indexes.find(|&index| checks[index as usize].rubric().is_some()).map_or(Left::Nothing, Left::Rubrics)
+}
+
+fn refused(cause: &str) -> Denied {
+    Denied::Error(Error::upstream(format!(
+        "calls were refused at no cost, and Resume tries them again: {cause}"
+    )))
+}
+
 /// Commits whatever has finished as one transaction. Replies cost money, so it tries for a while.
-async fn save(engine: &Engine, job: &Running, mut unsaved: mpsc::Receiver<Finished>) {
+async fn save(engine: &Engine, job: &Running, mut unsaved: mpsc::Receiver<Update>) {
     let mut group = Vec::new();
     while unsaved.recv_many(&mut group, MAX_UNSAVED_RUNS).await > 0 {
-        let latest: BTreeMap<_, _> = group.drain(..).map(|run| (run.id, run)).collect();
-        let runs: Vec<Finished> = latest.into_values().collect();
         for tries_left in (0..10).rev() {
-            match store::save_runs(&engine.db, &runs).await {
+            match saving::save(&engine.db, &group).await {
                 Ok(()) => break,
                 Err(error) if tries_left == 0 => job.stop(Denied::Error(error)),
                 Err(_) => tokio::time::sleep(Duration::from_millis(500)).await,
             }
         }
+        group.clear();
     }
 }

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::{
     Engine,
-    calls::{Call, Denied, Outcome, catalog::Route},
+    calls::{self, Call, Denied, Outcome, catalog::Route},
     jobs::Running,
     judging::{CompiledCheck, Observed, Rubric, Step},
 };
@@ -29,6 +29,14 @@ pub struct Judging<'a> {
     pub default_judge: &'a ModelRef,
     pub input: &'a [Message],
     pub reply: &'a Reply,
+    /// An earlier process may have asked already.
+    pub is_resumed: bool,
+}
+
+pub struct Verdict {
+    pub result: CheckResult,
+    /// `None` when no call was made now.
+    pub outcome: Option<Outcome>,
 }
 
 /// Every check that needs no model. A rubric reads as an error until its judge has answered.
@@ -39,8 +47,10 @@ pub fn without_judges(
 ) -> Vec<CheckResult> {
     let results = checks.iter().map(|check| match check.evaluate(observed) {
         Step::Decided(result) => result,
-        Step::AskJudge(rubric) => rubric
-            .conclude(rubric.judge().unwrap_or(default_judge), Err("no answer from the judge was recorded")),
+        Step::AskJudge(rubric) => rubric.conclude(
+            rubric.judge().unwrap_or(default_judge),
+            Err("it has not answered; if the replay has stopped, Resume asks it"),
+        ),
     });
     results.collect()
 }
@@ -64,33 +74,20 @@ fn judge_call(judge: Arc<Route>, mut request: Value) -> Result<Call> {
 }
 
 impl Judging<'_> {
-    /// The verdict, and whether a simulator gave it.
-    pub async fn ask(&self, rubric: &Rubric) -> (CheckResult, bool) {
+    /// Asks the judge of the check at `index`. An error means that it was not asked, and can be later.
+    pub async fn ask(&self, index: u32, rubric: &Rubric) -> Result<Verdict, Denied> {
+        let Self { engine: Engine { calls, db, .. }, job, .. } = self;
         let judge = rubric.judge().unwrap_or(self.default_judge);
-        let why_not = match self.call(judge, rubric).await {
-            Ok(Outcome { result, simulated, .. }) => {
-                return (
-                    rubric.conclude(judge, result.as_ref().map_err(|error| error.message.as_str())),
-                    simulated,
-                );
-            }
-            Err(denied) => {
-                self.job.stop(denied.clone());
-                match denied {
-                    Denied::CapReached(_) => "the cap was reached before the judge was asked".to_owned(),
-                    Denied::Halted => "the replay stopped before the judge was asked".to_owned(),
-                    Denied::Error(error) => error.message,
-                }
-            }
-        };
-        (rubric.conclude(judge, Err(&why_not)), false)
-    }
-
-    async fn call(&self, judge: &ModelRef, rubric: &Rubric) -> Result<Outcome, Denied> {
-        let calls = &self.engine.calls;
+        let subject = format!("{}/{index}", self.run);
+        if self.is_resumed && calls::may_have_reached_a_model(db, job.id, &subject).await? {
+            let cause = "it was interrupted and may have been billed, so it is not made again";
+            return Ok(Verdict { result: rubric.conclude(judge, Err(cause)), outcome: None });
+        }
         let call = judge_call(calls.catalog.route(judge).await?, rubric.request(self.input, self.reply))?;
-        let call = Call { subject: Some(self.run.to_string()), ..call };
         // A halted job still grades the replies that it has paid for.
-        Ok(calls.complete(&call, &self.job.budget, &self.job.abort).await?.outcome)
+        let outcome =
+            calls.complete(&Call { subject: Some(subject), ..call }, &job.budget, &job.abort).await?.outcome;
+        let result = rubric.conclude(judge, outcome.result.as_ref().map_err(|error| error.message.as_str()));
+        Ok(Verdict { result, outcome: Some(outcome) })
     }
 }

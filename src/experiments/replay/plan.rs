@@ -1,15 +1,15 @@
 //! Deciding what a replay sends. Its requests are fixed here, so what is announced is what runs.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap},
     sync::Arc,
 };
 
 use assay_model::{
     Error, ErrorKind, Result,
     experiments::{
-        Batch, Candidate, CandidateRef, DEFAULT_CONCURRENCY, GetBatch, MAX_BATCH_RUNS, MAX_CONCURRENCY,
-        PlanReplay, Replay, ReplayPlan, Scenario, ScenarioRef, StartReplay,
+        Batch, CandidateRef, DEFAULT_CONCURRENCY, GetBatch, MAX_BATCH_RUNS, MAX_CONCURRENCY, PlanReplay,
+        Replay, ReplayPlan, ScenarioRef, StartReplay,
     },
     jobs::JobKind,
     providers::ModelRef,
@@ -20,19 +20,19 @@ use serde_json::Value;
 
 use super::{
     estimate, grade, history,
+    selection::{
+        Chosen, ScenarioWithChecks, check_simulator, choose_candidates, choose_model, choose_scenarios,
+    },
     store::{self, BatchSettings, results},
 };
 use crate::{
     Context,
-    calls::{
-        Call, Cap,
-        catalog::{Route, SIMULATOR},
-    },
+    calls::{Call, Cap, catalog::Route},
     experiments::{
         patch,
         store::{self as experiments, Base},
     },
-    jobs, json, judging,
+    jobs, json,
     support::{blocking, count},
 };
 
@@ -51,12 +51,6 @@ struct Prepared {
     settings: BatchSettings,
     cap: Cap,
     cases: Vec<Case>,
-}
-
-struct Chosen<R> {
-    id: R,
-    label: String,
-    patch: Vec<Value>,
 }
 
 pub async fn plan_replay(context: &Context, PlanReplay(replay): PlanReplay) -> Result<ReplayPlan> {
@@ -128,95 +122,6 @@ fn within(value: u32, limit: u32, field: &str) -> Result<u32> {
     } else {
         Err(Error::invalid(format!("{field} must be from 1 to {limit}")).at(field))
     }
-}
-
-fn choose_candidates(all: Vec<Candidate>, replay: &Replay) -> Result<Vec<Chosen<CandidateRef>>> {
-    let baseline = Chosen { id: CandidateRef::Baseline, label: "baseline".to_owned(), patch: Vec::new() };
-    let stored = all.into_iter().map(|one| Chosen {
-        id: CandidateRef::Id(one.id),
-        label: one.label,
-        patch: one.patch,
-    });
-    let all: BTreeMap<_, _> = stored.chain([baseline]).map(|chosen| (chosen.id, chosen)).collect();
-    let mut wanted: BTreeSet<CandidateRef> = match &replay.candidates {
-        Some(wanted) => wanted.iter().copied().collect(),
-        None => all.keys().copied().filter(|id| id.id().is_some()).collect(),
-    };
-    wanted.extend((!replay.skip_baseline).then_some(CandidateRef::Baseline));
-    take(all, wanted, "candidate")
-}
-
-type ScenarioWithChecks = (Chosen<ScenarioRef>, Vec<judging::CompiledCheck>);
-
-fn choose_scenarios(all: Vec<Scenario>, replay: &Replay) -> Result<Vec<ScenarioWithChecks>> {
-    let wanted: BTreeSet<ScenarioRef> = match &replay.scenarios {
-        Some(wanted) => wanted.iter().copied().collect(),
-        None if all.is_empty() => [ScenarioRef::Original].into(),
-        None => all.iter().map(|scenario| ScenarioRef::Id(scenario.id)).collect(),
-    };
-    let original =
-        (Chosen { id: ScenarioRef::Original, label: "original".to_owned(), patch: Vec::new() }, Vec::new());
-    let stored = all
-        .into_iter()
-        .map(|one| (Chosen { id: ScenarioRef::Id(one.id), label: one.label, patch: one.patch }, one.checks));
-    let all = stored.chain([original]).map(|entry| (entry.0.id, entry)).collect();
-    take(all, wanted, "scenario")?
-        .into_iter()
-        .map(|(chosen, checks)| Ok((chosen, judging::compile(&checks)?)))
-        .collect()
-}
-
-fn take<K: Ord + std::fmt::Display, T>(
-    mut all: BTreeMap<K, T>,
-    wanted: BTreeSet<K>,
-    noun: &str,
-) -> Result<Vec<T>> {
-    if wanted.is_empty() {
-        return Err(Error::invalid(format!("choose at least one {noun}")).at(&format!("{noun}s")));
-    }
-    wanted
-        .into_iter()
-        .map(|id| all.remove(&id).ok_or_else(|| experiments::not_in_experiment(noun, id)))
-        .collect()
-}
-
-async fn choose_model(context: &Context, base: &Base, replay: &Replay) -> Result<ModelRef> {
-    let provider = match (&replay.model, &replay.provider) {
-        (Some(_), Some(_)) => return Err(Error::invalid("name a model or a provider, not both").at("model")),
-        (Some(model), None) => return Ok(model.clone()),
-        (None, Some(provider)) => provider.to_ascii_lowercase(),
-        (None, None) if base.synthetic => SIMULATOR.to_owned(),
-        (None, None) => match context.calls.catalog.provider_names().await?.as_slice() {
-            [only] => only.clone(),
-            [] => {
-                return Err(Error::invalid(
-                    "there is no provider yet; add one in Settings, or with `assay provider add`",
-                ));
-            }
-            names => {
-                return Err(Error::invalid(format!(
-                    "choose a model, or one of the providers: {}",
-                    names.join(", ")
-                ))
-                .at("model"));
-            }
-        },
-    };
-    match base.request["model"].as_str().filter(|model| !model.is_empty()) {
-        Some(model) => Ok(ModelRef { provider, model: model.to_owned() }),
-        None => Err(Error::invalid(format!("the request names no model; choose one, as {provider}:MODEL"))
-            .at("model")),
-    }
-}
-
-/// Made-up inputs never cost money, and made-up outputs never pass for evidence about real ones.
-fn check_simulator(synthetic: bool, model: &ModelRef) -> Result<()> {
-    let message = match (synthetic, model.provider == SIMULATOR) {
-        (true, false) => "the demo replays only against the simulator; import a request to use a real model",
-        (false, true) => "the built-in simulator answers only the demo; choose one of your providers",
-        _ => return Ok(()),
-    };
-    Err(Error::invalid(message).at("model"))
 }
 
 fn build_cases(

@@ -1,21 +1,22 @@
 //! The SQL that makes batches and advances their runs. Reading results is in `results.rs`.
 
 pub mod results;
+pub mod saving;
 
 use std::sync::Arc;
 
 use assay_model::{
-    Error, ExperimentId, JobId, Result, RunId, ScenarioId, checks::CheckResult, conversation::Protocol,
-    experiments::RunState, providers::ModelRef,
+    Error, ExperimentId, JobId, Result, RunId, ScenarioId, conversation::Protocol, experiments::RunState,
+    providers::ModelRef,
 };
 use bytes::Bytes;
 
 use super::plan::Case;
 use crate::{
     Engine,
-    calls::{Completion, catalog::Route},
+    calls::catalog::Route,
     db::{Db, Json, Tx, insert_rows, params, sql},
-    support::{count, new_id, now, sha256},
+    support::{count, new_id, sha256},
 };
 
 pub struct BatchSettings {
@@ -32,15 +33,8 @@ pub struct Pending {
     pub id: RunId,
     pub scenario: Option<ScenarioId>,
     pub request_hash: String,
-}
-
-#[derive(Clone)]
-pub struct Finished {
-    pub id: RunId,
-    pub state: RunState,
-    pub simulated: bool,
-    pub checks: Vec<CheckResult>,
-    pub completion: Arc<Completion>,
+    /// Set when it has a reply: the index of the check whose judge is next.
+    pub next_rubric: Option<u32>,
 }
 
 /// A batch whose runs no longer number what its job says.
@@ -142,15 +136,15 @@ pub async fn settings(db: &Db, id: JobId) -> Result<BatchSettings> {
 
 pub async fn pending(db: &Db, batch: JobId) -> Result<Vec<Pending>> {
     sql!(
-        "SELECT id, scenario_id, request_hash FROM runs WHERE batch_id = $1 AND state = $2 ORDER BY position",
-        batch,
-        RunState::Pending
+        "SELECT id, scenario_id, request_hash, next_rubric FROM runs WHERE batch_id = $1 AND NOT is_done ORDER BY position",
+        batch
     )
     .all(db, |row| {
         Ok(Pending {
             id: row.get("id")?,
             scenario: row.optional("scenario_id")?,
             request_hash: row.get("request_hash")?,
+            next_rubric: row.optional("next_rubric")?,
         })
     })
     .await
@@ -162,70 +156,33 @@ pub async fn request_body(db: &Db, batch: JobId, hash: &str) -> Result<Bytes> {
         .await
 }
 
-pub async fn save_runs(db: &Db, runs: &[Finished]) -> Result<()> {
-    let (mut states, mut outputs) = (Vec::new(), Vec::new());
-    for run in runs {
-        let Completion { outcome, response } = &*run.completion;
-        let (reply, error) = (outcome.result.as_ref().ok(), outcome.result.as_ref().err());
-        states.push(params![
-            run.id,
-            run.state,
-            run.simulated,
-            now(),
-            outcome.latency_ms,
-            reply.and_then(|reply| reply.usage).map(|usage| usage.output_tokens),
-            outcome.cost.map(|cost| cost.usd),
-            outcome.cost.map(|cost| cost.basis),
-            error.map(|error| &error.message),
-        ]);
-        outputs.push(params![
-            run.id,
-            outcome.started_at,
-            outcome.first_token_ms,
-            outcome.http_status,
-            outcome.provider_request_id,
-            Json(&run.checks),
-            reply.map(Json),
-            response,
-        ]);
-    }
-    let mut tx = db.begin().await?;
-    insert_rows(
-        &mut tx,
-        "WITH new (id, state, simulated, finished_at, latency_ms, output_tokens, cost, cost_basis, error) AS (",
-        states,
-        ") UPDATE runs SET state = new.state, simulated = new.simulated, finished_at = new.finished_at,
-             latency_ms = new.latency_ms, output_tokens = new.output_tokens, cost = new.cost,
-             cost_basis = new.cost_basis, error = new.error
-         FROM new WHERE runs.id = new.id",
-    )
-    .await?;
-    insert_rows(
-        &mut tx,
-        "INSERT INTO run_outputs (run_id, started_at, first_token_ms, http_status, provider_request_id, checks, reply, response)",
-        outputs,
-        " ON CONFLICT (run_id) DO UPDATE SET checks = excluded.checks",
-    )
-    .await?;
-    tx.commit().await
-}
-
 /// A run without a result, whose call may have reached a model, is never sent again.
-/// Returns the number of runs that are no longer pending.
+/// Returns the number of runs that are done.
 pub async fn interrupt_dispatched(tx: &mut Tx, batch: JobId) -> Result<u32> {
     sql!(
-        "UPDATE runs SET state = 'interrupted', cost = calls.cost, cost_basis = calls.cost_basis,
-             error = $2,
-             simulated = calls.simulated OR EXISTS (SELECT 1 FROM runs AS other WHERE other.batch_id = $1 AND other.simulated)
+        "UPDATE runs SET state = 'interrupted', is_done = TRUE, cost = calls.cost, cost_basis = calls.cost_basis,
+             error = $2
          FROM calls
-         WHERE runs.batch_id = $1 AND runs.state = 'pending'
+         WHERE runs.batch_id = $1 AND NOT runs.is_done AND runs.next_rubric IS NULL
              AND calls.job_id = $1 AND calls.subject = runs.id AND calls.state <> 'refused'",
         batch,
         "stopped while under way; it may have been billed, so it is not sent again",
     )
     .execute(&mut *tx)
     .await?;
-    sql!("SELECT COUNT(*) AS done FROM runs WHERE batch_id = $1 AND state <> 'pending'", batch)
+    // What an earlier, refused attempt left does not belong to the interrupted one.
+    sql!("DELETE FROM run_outputs WHERE run_id IN (SELECT id FROM runs WHERE batch_id = $1 AND state = 'interrupted')", batch)
+        .execute(&mut *tx)
+        .await?;
+    // A simulator says what it is only when it answers, so a run without an answer goes with its batch.
+    sql!(
+        "UPDATE runs SET simulated = TRUE WHERE batch_id = $1 AND state IN ('interrupted', 'error') AND NOT simulated
+             AND EXISTS (SELECT 1 FROM runs WHERE batch_id = $1 AND simulated)",
+        batch,
+    )
+    .execute(&mut *tx)
+    .await?;
+    sql!("SELECT COUNT(*) AS done FROM runs WHERE batch_id = $1 AND is_done", batch)
         .one(tx, |row| row.get("done"))
         .await
 }
@@ -236,7 +193,7 @@ pub async fn batch_ids(tx: &mut Tx, experiment: ExperimentId) -> Result<Vec<JobI
 
 pub async fn shrunk_batches(tx: &mut Tx, experiment: ExperimentId) -> Result<Vec<Shrunk>> {
     sql!(
-        "SELECT batches.id, COUNT(runs.id) AS remaining, COUNT(runs.id) FILTER (WHERE runs.state <> 'pending') AS finished
+        "SELECT batches.id, COUNT(runs.id) AS remaining, COUNT(runs.id) FILTER (WHERE runs.is_done) AS finished
          FROM batches JOIN jobs ON jobs.id = batches.id LEFT JOIN runs ON runs.batch_id = batches.id
          WHERE experiment_id = $1 GROUP BY batches.id, jobs.total HAVING COUNT(runs.id) <> jobs.total",
         experiment,
