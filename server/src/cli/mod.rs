@@ -74,7 +74,9 @@ enum Exit {
 }
 
 pub async fn main() -> ExitCode {
-    let cli = Cli::parse();
+    // `cargo leptos watch` starts the binary without arguments.
+    let is_watched = cfg!(feature = "watch") && std::env::args_os().len() == 1;
+    let cli = if is_watched { Cli::parse_from(["assay", "serve"]) } else { Cli::parse() };
     tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_max_level(tracing::Level::WARN)
