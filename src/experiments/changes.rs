@@ -14,7 +14,9 @@ use serde_json::{Value, json};
 
 use super::{fields, patch, replay, store};
 use crate::{
-    Context, diff, judging, markdown, secrets,
+    Context,
+    calls::catalog::SIMULATOR,
+    diff, judging, markdown, secrets,
     support::{blocking, new_id, now, short_text},
 };
 
@@ -47,6 +49,7 @@ pub async fn create_candidate(context: &Context, input: CreateCandidate) -> Resu
 pub async fn create_scenario(context: &Context, input: CreateScenario) -> Result<Scenario> {
     let (experiment, author) = (input.experiment, context.author());
     let base = store::base(&context.db, experiment).await?;
+    check_judges(context, &input.checks).await?;
     let scenario = blocking(move || new_scenario(base.protocol, &base.request, input, author)).await?;
     let mut tx = context.db.begin().await?;
     store::insert_scenario(&mut tx, experiment, &scenario).await?;
@@ -141,6 +144,21 @@ fn changed_request(
 ) -> Result<Value> {
     let patched = patch::apply(source, patch)?;
     if edits.is_empty() { Ok(patched) } else { fields::apply(protocol, &patched, edits) }
+}
+
+/// A scenario cannot be edited, so a mistyped judge would block its replays for good.
+async fn check_judges(context: &Context, checks: &[Check]) -> Result<()> {
+    for (check, number) in checks.iter().zip(1..) {
+        let Some(judge) = &check.provider else { continue };
+        if judge.provider != SIMULATOR
+            && !context.calls.catalog.provider_names().await?.contains(&judge.provider)
+        {
+            let (kind, provider) = (check.check_type, &judge.provider);
+            let message = format!("check {number} ({kind}): the judge's provider {provider} does not exist");
+            return Err(Error::invalid(message).at("checks"));
+        }
+    }
+    Ok(())
 }
 
 fn check_checks(checks: &[Check]) -> Result<()> {

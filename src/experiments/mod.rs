@@ -8,6 +8,7 @@ pub(crate) mod replay;
 mod changes;
 mod demo;
 mod lifecycle;
+mod origin;
 mod review;
 mod store;
 

@@ -9,7 +9,7 @@ use assay_model::{
 use serde_json::Value;
 
 use super::{
-    patch,
+    origin, patch,
     replay::{self, Answer},
     store::{self, Base},
 };
@@ -50,6 +50,10 @@ pub async fn get_diff(context: &Context, input: GetDiff) -> Result<Comparison> {
                     replay::latest_answer(db, experiment, CandidateRef::Baseline, scenario, like).await?
                 }
             };
+            let error = match right {
+                Some(_) => None,
+                None => replay::latest_error(db, experiment, candidate, scenario).await?,
+            };
             // The recorded response answers the original input, and is real: never set it beside a simulated one.
             let is_comparable =
                 inputs.patch.is_empty() && !right.as_ref().is_some_and(|answer| answer.run.simulated);
@@ -62,8 +66,11 @@ pub async fn get_diff(context: &Context, input: GetDiff) -> Result<Comparison> {
                     }
                     (left, _) => answer_side(artifact, BASELINE, left),
                 };
-                let (right, right_text) =
-                    answer_side(artifact, changed.label.as_deref().unwrap_or(BASELINE), right);
+                let label = changed.label.as_deref().unwrap_or(BASELINE);
+                let (right, right_text) = match error {
+                    Some(error) => missing(label, &format!("No reply: {error}")),
+                    None => answer_side(artifact, label, right),
+                };
                 Ok(Comparison { artifact, left, right, diff: diff::text(&left_text, &right_text) })
             })
             .await
@@ -110,12 +117,14 @@ async fn compare_requests(
 async fn compare_source(db: &Db, experiment: ExperimentId) -> Result<Comparison> {
     let source = store::source(db, experiment).await?;
     blocking(move || {
-        let original = source.original.trim_start_matches('\u{feff}');
-        let original = serde_json::from_str(original).unwrap_or_else(|_| Value::from(original));
-        let diff = diff::json(Some(&original), Some(&source.request));
+        let document =
+            serde_json::from_str(&source.original).unwrap_or_else(|_| Value::from(source.original));
+        let (pointer, imported) = origin::of(&source.request, document);
+        let diff = diff::json(Some(&imported), Some(&source.request));
+        let place = if pointer.is_empty() { String::new() } else { format!(", at {pointer}") };
         Ok(Comparison {
             artifact: Artifact::Source,
-            left: side("Imported document"),
+            left: side(&format!("Imported document{place}")),
             right: side("Request to replay"),
             diff,
         })

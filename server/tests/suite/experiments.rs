@@ -121,7 +121,36 @@ async fn each_artifact_shows_its_own_change() {
     }
     let (removed, added) = changed_lines(&diff("checks").await.diff);
     assert!(removed[0].starts_with("Failed") && added[0].starts_with("Passed"));
-    assert_has(&changed_lines(&diff("source").await.diff).0.join("\n"), "kept apart");
+    let source = diff("source").await;
+    assert_eq!(
+        (source.left.label.as_str(), source.diff.added, source.diff.removed),
+        ("Imported document, at /request", 0, 0)
+    );
+}
+
+#[tokio::test]
+async fn the_source_diff_shows_what_a_logs_overrides_changed() {
+    let app = TestApp::plain().await;
+    let experiment = app.import(json!({"params": chat("Hi"), "model": "override"})).await;
+    let source = app.ok(parse::<GetDiff>(json!({"experiment": experiment, "artifact": "source"}))).await;
+    assert_eq!(
+        changed_lines(&source.diff),
+        (vec![r#""model": "echo""#.to_owned()], vec![r#""model": "override""#.to_owned()])
+    );
+}
+
+#[tokio::test]
+async fn a_missing_reply_says_why_and_a_mistyped_judge_is_refused_on_saving() {
+    let app = TestApp::start(json!({"rules": [{"status": 400, "message": "too long"}]})).await;
+    let experiment = app.import(chat("Hi")).await;
+    app.replay(Replay::of(experiment)).await;
+    let response = app.ok(parse::<GetDiff>(json!({"experiment": experiment, "artifact": "response"}))).await;
+    assert_eq!(response.right.missing.unwrap(), "No reply: too long");
+
+    let checks = json!([{"type": "llm-rubric", "value": "Is polite", "provider": "nobody:x"}]);
+    let scenario =
+        parse::<CreateScenario>(json!({"experiment": experiment, "label": "Judged", "checks": checks}));
+    assert_has(&app.refusal(scenario).await, "check 1 (llm-rubric): the judge's provider nobody");
 }
 
 #[tokio::test]

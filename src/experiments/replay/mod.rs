@@ -21,7 +21,7 @@ use crate::{
 pub use history::{delete_batch, get_batch, get_run, list_batches, list_runs, tidy_batches};
 pub use plan::{plan_replay, start_replay};
 pub use store::batch_ids;
-pub use store::results::{Answer, latest_answer, latest_scenario, summaries};
+pub use store::results::{Answer, latest_answer, latest_error, latest_scenario, summaries};
 
 pub struct ReplayWork;
 

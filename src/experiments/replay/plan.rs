@@ -87,9 +87,12 @@ async fn prepare(context: &Context, replay: Replay) -> Result<Prepared> {
     let models: BTreeSet<&ModelRef> =
         judges.map(|rubric| rubric.judge().unwrap_or(&judge)).chain([&model]).collect();
     let mut routes = HashMap::new();
-    for model in models {
-        check_simulator(base.synthetic, model)?;
-        routes.insert(model.clone(), context.calls.catalog.route(model).await?);
+    for id in models {
+        check_simulator(base.synthetic, id)?;
+        let of_judge = |error: Error| {
+            if *id == model { error } else { Error::invalid(format!("the judge {id}: {error}")) }
+        };
+        routes.insert(id.clone(), context.calls.catalog.route(id).await.map_err(of_judge)?);
     }
 
     let protocol = routes[&model].endpoint.protocol;

@@ -119,6 +119,25 @@ pub async fn latest_answer(
     .await
 }
 
+pub async fn latest_error(
+    db: &Db,
+    experiment: ExperimentId,
+    candidate: CandidateRef,
+    scenario: ScenarioRef,
+) -> Result<Option<String>> {
+    sql!(
+        "SELECT error FROM batches JOIN runs ON batch_id = batches.id
+         WHERE experiment_id = $1 AND candidate_id IS NOT DISTINCT FROM $2 AND scenario_id IS NOT DISTINCT FROM $3
+             AND error IS NOT NULL
+         ORDER BY runs.id DESC LIMIT 1",
+        experiment,
+        candidate.id(),
+        scenario.id(),
+    )
+    .optional(db, |row| row.get("error"))
+    .await
+}
+
 /// The first scenario of the latest batch in which the candidate got a reply.
 pub async fn latest_scenario(
     db: &Db,
