@@ -8,6 +8,7 @@ use leptos_router::{
     hooks::{use_location, use_navigate, use_query_map},
     location::Url,
 };
+use wasm_bindgen::JsValue;
 
 pub const SIGN_IN: &str = "/sign-in";
 
@@ -53,6 +54,33 @@ impl Address {
     pub fn set(self, changes: &[(&str, &str)]) {
         let options = NavigateOptions { replace: true, scroll: false, ..NavigateOptions::default() };
         self.navigate.run((untrack(|| self.with(changes)), options));
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct HistoryGuard(StoredValue<Option<Callback<String, Option<String>>>>);
+
+/// Called once, before the router is made: the window's listeners run in the order in which they were added.
+pub fn provide_history_guard() {
+    let guard = HistoryGuard::default();
+    provide_context(guard);
+    // Back cannot be cancelled, so it is hidden from the router and the address is put back.
+    let intercept = move |event: web_sys::PopStateEvent| {
+        let kept = guard.0.get_value()?.try_run(window().location().href().ok()?)??;
+        event.stop_immediate_propagation();
+        window().history().ok()?.push_state_with_url(&JsValue::NULL, "", Some(&kept)).ok()
+    };
+    if !cfg!(feature = "ssr") {
+        window_event_listener(leptos::ev::popstate, move |event| {
+            untrack(|| intercept(event)).unwrap_or_default()
+        });
+    }
+}
+
+/// While the calling page lasts, `keep` hears where Back or Forward leads, and may give an address to stay at.
+pub fn guard_history(keep: Callback<String, Option<String>>) {
+    if let Some(HistoryGuard(guard)) = use_context() {
+        guard.set_value(Some(keep));
     }
 }
 

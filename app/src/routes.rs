@@ -16,6 +16,7 @@ use crate::{
     experiments::{
         CandidatePage, ExperimentFrame, HistoryPage, HomePage, ImportPage, ReviewPage, ScenarioPage,
     },
+    location::provide_history_guard,
     settings::{KeysPage, ProviderPage, ProvidersPage, SettingsFrame, UsagePage, UsersPage},
 };
 
@@ -24,6 +25,7 @@ use crate::{
 pub fn App() -> impl IntoView {
     leptos_meta::provide_meta_context();
     provide_hydrated();
+    provide_history_guard();
     provide_context(Session(Query::new(|| GetSignInState {})));
     view! {
         <Router>

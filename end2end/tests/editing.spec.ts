@@ -99,3 +99,67 @@ test("every kind of check can be written in the form", async ({ page, assay }) =
   const { scenarios } = await assay.call<Experiment>("get_experiment", { id });
   expect(scenarios[0]?.checks).toEqual(cases.map(([, check]) => check));
 });
+
+test("a copy of a scenario has its texts and checks, and a refused check says why", async ({
+  page,
+  assay,
+}) => {
+  const id = await assay.importRequest(chatRequest("Be brief."));
+  const patch = [{ op: "replace", path: "/messages/1/content", value: "Refund me." }];
+  const checks = [
+    { type: "regex", value: "^Yes", metric: "Agrees" },
+    { type: "not-contains-any", value: 'no, "not now, sorry"' },
+    { type: "json-pointer", pointer: "/a", value: "7" },
+    { type: "cost", threshold: 0.002 },
+  ];
+  await assay.call("create_scenario", { experiment: id, label: "Refund", patch, checks });
+  await assay.open(`/experiments/${id}`);
+  await link(region(page, "Checks of “Refund”"), "Edit a copy").click();
+  await expect(page.locator("textarea:visible").first()).toHaveValue("Refund me.");
+  await expect(field(page, "Pattern")).toHaveValue("^Yes");
+  await page.reload();
+  await expect(field(page, "Value as JSON")).toHaveValue('"7"');
+  await field(page, "Label").fill("Copy");
+  await field(page, "Pattern").fill("(");
+  await button(page, "Save scenario").click();
+  await expect(page.getByRole("group", { name: "Check 1" }).getByRole("alert")).toContainText(
+    /Check 1.*regular expression/,
+  );
+  await field(page, "Pattern").fill("^Sure");
+  await button(page, "Save scenario").click();
+  await expect(region(page, "Checks of “Copy”")).toBeVisible();
+  const { scenarios } = await assay.call<Experiment>("get_experiment", { id });
+  expect(scenarios[1]).toMatchObject({
+    patch,
+    checks: [{ ...checks[0], value: "^Sure" }, ...checks.slice(1)],
+  });
+});
+
+test("unsaved edits are discarded only after a question", async ({ page, assay }) => {
+  const id = await assay.importRequest(chatRequest("Be brief."));
+  await assay.addCandidate(id, "Kind", "Be kind.");
+  await assay.open(`/experiments/${id}`);
+  await link(page, "Edit prompt").click();
+  await field(page, "System message").fill("Unsaved.");
+  await link(page, "JSON patch").click();
+  await link(page, "Text").click();
+  const address = page.url();
+  for (const leave of [
+    () => link(page, "Changes").click(),
+    () => field(page, "Start from").selectOption("Kind"),
+    () => page.evaluate("history.go(-3)"),
+    () => page.evaluate("location.reload()"),
+  ]) {
+    await Promise.all([page.waitForEvent("dialog").then((dialog) => dialog.dismiss()), leave()]);
+    await expect(page).toHaveURL(address);
+    await expect(field(page, "System message")).toHaveValue("Unsaved.");
+    await expect(field(page, "Start from")).toHaveValue("");
+  }
+  page.once("dialog", (dialog) => dialog.accept());
+  await link(page, "Changes").click();
+  await expect(region(page, "Prompt diff")).toBeVisible();
+  await link(page, "New scenario").click();
+  await expect(button(page, "Add a check")).toBeVisible();
+  await link(page, "Changes").click();
+  await expect(region(page, "Prompt diff")).toBeVisible();
+});

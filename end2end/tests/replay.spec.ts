@@ -132,3 +132,50 @@ test("a rubric's judge is chosen and named, and the model is remembered", async 
   await button(page, "Replay").click();
   await expect(field(page, "Model")).toHaveValue("typed-model");
 });
+
+test("the dialog closes while it shows an error", async ({ page, assay }) => {
+  await assay.addSimulator([{ text: "Done." }]);
+  await assay.open(`/experiments/${await assay.importRequest(chatRequest("Be brief."))}`);
+  for (const close of [() => button(page, "Cancel").click(), () => page.keyboard.press("Escape")]) {
+    await button(page, "Replay").click();
+    await field(page, "Repeats").fill("abc");
+    await expect(errorOf(field(page, "Repeats"))).toContainText("not a whole number");
+    await close();
+    await expect(page.getByRole("dialog")).toHaveCount(0);
+  }
+  await button(page, "Replay").click();
+  await expect(button(page, "Start")).toBeEnabled();
+});
+
+for (const opener of ["Rename", "Delete experiment “Shop assistant”", "Delete candidate"]) {
+  test(`the dialog of ${opener} stays open when a replay stops`, async ({ page, assay }) => {
+    await assay.addSimulator([{ text: "Late.", delay_ms: 80_000 }]);
+    const experiment = await assay.importRequest(chatRequest("Be slow."));
+    await assay.addCandidate(experiment, "Kind", "Be kind.");
+    const { job } = await assay.call<{ job: { id: string } }>("start_replay", { experiment });
+    await assay.open(`/experiments/${experiment}`);
+    await button(page, opener).click();
+    if (opener === "Rename") await field(page, "Title").fill("Half typed");
+    // A change to the experiment makes sure that its views are built anew.
+    await assay.call("create_scenario", { experiment, label: "Later" });
+    await assay.call("cancel_job", { id: job.id });
+    await expect(region(page, "Checks of “Later”")).toBeVisible();
+    await expect(page.getByRole("dialog")).toBeVisible();
+    if (opener === "Rename") await expect(field(page, "Title")).toHaveValue("Half typed");
+    await button(page.getByRole("dialog"), "Cancel").click();
+    await expect(page.getByRole("dialog")).toHaveCount(0);
+  });
+}
+
+test("the drawer follows a running replay", async ({ page, assay }) => {
+  await assay.addSimulator([
+    { contains: ["Be slow."], text: "Late.", delay_ms: 80_000 },
+    { text: "Done.", delay_ms: 4000 },
+  ]);
+  const experiment = await assay.importRequest(chatRequest("Be brief."));
+  await assay.addCandidate(experiment, "Slow", "Be slow.");
+  const { job } = await assay.call<{ job: { id: string } }>("start_replay", { experiment });
+  await assay.open(`/experiments/${experiment}/runs?batch=${job.id}`);
+  await expect(field(page, "Run").locator("option")).toHaveText([/Unscored/, /Waiting/]);
+  await expect(region(page, "New output")).toContainText("Done.");
+});

@@ -44,6 +44,11 @@ test("a provider is added, tested, priced and deleted", async ({ page, assay, pr
   await field(page, "Output price").fill("0.6");
   await button(page.getByRole("dialog"), "Save").click();
   await expect(rows).toHaveText([/\$0\.15\s*\$0\.6.*Edited/]);
+  await button(page, "Add a model").click();
+  await field(page, "Model name").fill("own-model");
+  await button(page.getByRole("dialog"), "Save").click();
+  await expect(errorOf(field(page, "Model name"))).toContainText("exists already");
+  await button(page, "Cancel").click();
   await confirm(page, "Forget own-model", "Forget");
   await expect(rows).toHaveCount(0);
 

@@ -18,7 +18,7 @@ use crate::json;
 pub fn compile(checks: &[Check]) -> Result<Vec<CompiledCheck>> {
     let compiled = checks.iter().enumerate().map(|(index, check)| {
         let name = || label(index, Some(&check.check_type.to_string()));
-        decider(check).map(CompiledCheck).map_err(|error| error.within(name()).at("checks"))
+        decider(check).map(CompiledCheck).map_err(|error| error.within(name()).at(&format!("checks.{index}")))
     });
     compiled.collect()
 }

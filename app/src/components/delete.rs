@@ -18,16 +18,19 @@ pub fn DeleteButton(
     consequence: &'static str,
     /// Runs the deletion on the given task, whose error the dialog shows.
     on_confirm: Callback<Task>,
+    /// Whether it is asking. Give this where the button may be built anew in the meantime.
+    #[prop(optional)]
+    open: RwSignal<bool>,
 ) -> impl IntoView {
-    let open = RwSignal::new(false);
     let label = format!("{verb} {thing}");
     let title = format!("{label}?");
     let task = Task::new();
-    Effect::new(move || {
-        if !task.pending.get() && task.error.read_untracked().is_none() {
+    let close_when_done = move |pending: &bool, _: Option<&bool>, _| {
+        if !pending && task.error.read_untracked().is_none() {
             open.set(false);
         }
-    });
+    };
+    Effect::watch(move || task.pending.get(), close_when_done, false);
     let ask = move || {
         task.error.set(None);
         open.set(true);

@@ -29,8 +29,11 @@ pub fn Form(task: Task, #[prop(into)] on_submit: Callback<()>, children: Childre
         false,
     );
     let unplaced = move || {
-        let error =
-            task.error.get().filter(|error| !state.names.read().iter().any(|name| names(error, name)));
+        // Fields withdraw their names as the form goes away, which runs this after the task has gone.
+        let is_unplaced = |error: &Error| {
+            state.names.try_with(|shown| shown.iter().any(|name| names(error, name))) == Some(false)
+        };
+        let error = task.error.try_get().flatten().filter(is_unplaced);
         error
             .map(|error| {
                 view! {
@@ -63,7 +66,7 @@ pub fn Submit(
 ) -> impl IntoView {
     let hydrated = use_hydrated();
     let state = use_context::<FormState>();
-    let pending = move || state.is_some_and(|state| state.task.pending.get());
+    let pending = move || state.is_some_and(|state| state.task.pending.try_get() == Some(true));
     view! {
         <button
             type="submit"
@@ -90,8 +93,8 @@ pub fn FormActions(
 
 /// The place for errors about `name`, where that is a group of controls and not one field.
 #[component]
-pub fn FieldError(name: &'static str) -> impl IntoView {
-    error_message(claim_errors(name.to_owned()))
+pub fn FieldError(#[prop(into)] name: String) -> impl IntoView {
+    error_message(claim_errors(name))
 }
 
 /// Takes the errors that name this field away from the top of its form.
@@ -105,7 +108,7 @@ pub(super) fn claim_errors(name: String) -> Signal<Option<String>> {
             .try_update(|names| Some(names.swap_remove(names.iter().position(|name| *name == claimed)?)));
     });
     Signal::derive(move || {
-        state.task.error.get().filter(|error| names(error, &name)).map(|error| sentence(&error.message))
+        state.task.error.try_get()?.filter(|error| names(error, &name)).map(|error| sentence(&error.message))
     })
 }
 

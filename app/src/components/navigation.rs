@@ -49,6 +49,9 @@ pub fn ParameterSelect(
     parameter: &'static str,
     choices: Vec<Choice>,
     #[prop(into)] selected: Signal<String>,
+    /// Asked at each choice. A refusal puts the selection back.
+    #[prop(optional)]
+    may_change: Option<Callback<(), bool>>,
 ) -> impl IntoView {
     let (address, hydrated) = (use_address(), use_hydrated());
     let control = NodeRef::<html::Select>::new();
@@ -57,15 +60,17 @@ pub fn ParameterSelect(
             control.set_value(&selected.get());
         }
     });
+    let choose = move |event: web_sys::Event| {
+        if may_change.is_none_or(|may_change| may_change.run(())) {
+            address.set(&[(parameter, &event_target_value(&event))]);
+        } else if let Some(control) = control.get_untracked() {
+            control.set_value(&selected.get_untracked());
+        }
+    };
     view! {
         <label class="inline-field">
             <span>{label}</span>
-            <select
-                node_ref=control
-                aria-label=label
-                disabled=move || !hydrated.get()
-                on:change=move |event| address.set(&[(parameter, &event_target_value(&event))])
-            >
+            <select node_ref=control aria-label=label disabled=move || !hydrated.get() on:change=choose>
                 {options(choices, &selected.get_untracked())}
             </select>
         </label>

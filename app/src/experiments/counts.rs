@@ -11,10 +11,15 @@ use crate::{
     format,
 };
 
+/// A run that has not been sent is waiting for as long as its job is active.
+pub fn state_label(state: RunState, job_is_active: bool) -> &'static str {
+    if job_is_active && state == RunState::Pending { "Waiting" } else { state.label() }
+}
+
 #[component]
-pub fn Counts(counts: RunCounts) -> impl IntoView {
+pub fn Counts(counts: RunCounts, #[prop(optional)] job_is_active: bool) -> impl IntoView {
     let badge = |state: RunState| {
-        let (runs, name) = (counts.get(state), state.label().to_ascii_lowercase());
+        let (runs, name) = (counts.get(state), state_label(state, job_is_active).to_ascii_lowercase());
         let label = match state {
             RunState::Error | RunState::CheckError => format::count(runs, &name),
             _ => format!("{} {name}", format::number(runs)),

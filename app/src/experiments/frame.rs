@@ -1,5 +1,7 @@
 //! What an experiment's pages share: its data, its header, the sidebar and the progress of its replays.
 
+use std::collections::BTreeMap;
+
 use assay_model::{
     Error, ExperimentId, JobId,
     experiments::{Batch, BatchPage, Experiment, GetExperiment, ListBatches, ListExperiments},
@@ -10,7 +12,7 @@ use leptos_router::{components::Outlet, hooks::use_params_map};
 
 use super::{
     counts::Counts,
-    header::Header,
+    header::{Header, RenameDialog},
     links,
     list::{ExperimentList, ExperimentSearch, Filter},
     replay::ReplayDialog,
@@ -29,8 +31,17 @@ pub struct Opened {
     pub experiment: Query<Experiment>,
     pub sidebar_open: RwSignal<bool>,
     pub replay_open: RwSignal<bool>,
+    pub rename_open: RwSignal<bool>,
     /// The last batch seen running. Its outcome stays on show.
     pub watched: RwSignal<Option<JobId>>,
+    deletions: StoredValue<BTreeMap<String, ArcRwSignal<bool>>>,
+}
+
+impl Opened {
+    /// Whether the deletion of a thing is being confirmed. Kept here, it outlives a refresh of the page.
+    pub fn deleting(self, id: impl ToString) -> RwSignal<bool> {
+        self.deletions.write_value().entry(id.to_string()).or_default().clone().into()
+    }
 }
 
 pub fn use_opened() -> Opened {
@@ -48,7 +59,15 @@ pub fn ExperimentFrame() -> impl IntoView {
         Query::after(experiment, |experiment| Some(ListBatches { experiment: experiment.id, before: None }));
     reload_as_batches_stop(experiment, batches);
     let (sidebar_open, replay_open) = (RwSignal::new(false), RwSignal::new(false));
-    provide_context(Opened { id, experiment, sidebar_open, replay_open, watched: RwSignal::new(None) });
+    let (rename_open, watched, deletions) =
+        (RwSignal::new(false), RwSignal::new(None), StoredValue::default());
+    provide_context(Opened { id, experiment, sidebar_open, replay_open, rename_open, watched, deletions });
+    let address = use_address();
+    let close_dialogs = move |_: &String, _: Option<&String>, _| {
+        rename_open.set(false);
+        deletions.read_value().values().for_each(|open| open.set(false));
+    };
+    Effect::watch(move || address.with(&[]), close_dialogs, false);
     view! {
         <div class="with-sidebar">
             {when(move || sidebar_open.get(), Sidebar)} <div class="page wide">
@@ -62,6 +81,7 @@ pub fn ExperimentFrame() -> impl IntoView {
             </div>
         </div>
         {when(move || replay_open.get(), ReplayDialog)}
+        {when(move || rename_open.get(), RenameDialog)}
     }
     .into_any()
 }

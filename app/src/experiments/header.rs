@@ -1,7 +1,7 @@
 //! An experiment's title, actions and tabs.
 
 use assay_model::{
-    ExperimentId, Keyword,
+    Keyword,
     experiments::{Experiment, RenameExperiment},
 };
 use leptos::prelude::*;
@@ -10,8 +10,7 @@ use super::{counts::SyntheticBadge, frame::use_opened, links, list::DeleteExperi
 use crate::{
     api::Task,
     components::{
-        Button, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, LinkButton, PageTitle, Tab,
-        TextField, when,
+        Button, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, LinkButton, PageTitle, Tab, TextField,
     },
     location::use_address,
 };
@@ -19,12 +18,7 @@ use crate::{
 #[component]
 pub fn Header(experiment: Experiment) -> impl IntoView {
     let (address, opened) = (use_address(), use_opened());
-    let Experiment { id, title, revision, synthetic, protocol, model, batches, .. } = experiment;
-    let renaming = RwSignal::new(false);
-    let rename = {
-        let title = title.clone();
-        move || view! { <RenameDialog id revision title=title.clone() open=renaming /> }
-    };
+    let Experiment { id, title, synthetic, protocol, model, batches, .. } = experiment;
     let is_at = move |href: String| Signal::derive(move || *address.path.read() == href);
     let (edit, replay) = match experiment.candidates.is_empty() {
         true => (Emphasis::Primary, Emphasis::Normal),
@@ -43,10 +37,15 @@ pub fn Header(experiment: Experiment) -> impl IntoView {
                 <div class="row tight">
                     <h1>{title.clone()}</h1>
                     <SyntheticBadge synthetic />
-                    <IconButton label="Rename" glyph=Glyph::Edit on_click=move || renaming.set(true) />
+                    <IconButton
+                        label="Rename"
+                        glyph=Glyph::Edit
+                        on_click=move || opened.rename_open.set(true)
+                    />
                     <DeleteExperimentButton
                         id
                         title
+                        open=opened.deleting(id)
                         on_deleted=Callback::new(move |_| address.go("/".to_owned()))
                     />
                 </div>
@@ -56,7 +55,7 @@ pub fn Header(experiment: Experiment) -> impl IntoView {
                 </div>
             </div>
             <div class="row">
-                <LinkButton label="New scenario" href=links::new_scenario(id) glyph=Glyph::Plus />
+                <LinkButton label="New scenario" href=links::new_scenario(id, None) glyph=Glyph::Plus />
                 <LinkButton
                     label="Edit prompt"
                     href=links::new_candidate(id, None)
@@ -80,14 +79,15 @@ pub fn Header(experiment: Experiment) -> impl IntoView {
                 count=batches
             />
         </nav>
-        {when(move || renaming.get(), rename)}
     }
     .into_any()
 }
 
 #[component]
-fn RenameDialog(id: ExperimentId, revision: u32, title: String, open: RwSignal<bool>) -> impl IntoView {
-    let (opened, task, title) = (use_opened(), Task::new(), RwSignal::new(title));
+pub fn RenameDialog() -> impl IntoView {
+    let opened = use_opened();
+    let Some(Experiment { id, revision, title, .. }) = opened.experiment.get() else { return ().into_any() };
+    let (open, task, title) = (opened.rename_open, Task::new(), RwSignal::new(title));
     let submit = move || {
         task.run(RenameExperiment { id, revision, title: title.get() }, move |()| {
             open.set(false);

@@ -1,7 +1,7 @@
 //! The addresses of an experiment's pages.
 
 use assay_model::{
-    CandidateId, ExperimentId, JobId, RunId,
+    CandidateId, ExperimentId, JobId, RunId, ScenarioId,
     experiments::{CandidateRef, ScenarioRef},
 };
 
@@ -19,8 +19,8 @@ pub fn new_candidate(id: ExperimentId, from: Option<CandidateId>) -> String {
     link(&format!("/experiments/{id}/candidates/new"), &[("from", &or_empty(from))])
 }
 
-pub fn new_scenario(id: ExperimentId) -> String {
-    format!("/experiments/{id}/scenarios/new")
+pub fn new_scenario(id: ExperimentId, from: Option<ScenarioId>) -> String {
+    link(&format!("/experiments/{id}/scenarios/new"), &[("from", &or_empty(from))])
 }
 
 pub fn history(id: ExperimentId) -> String {

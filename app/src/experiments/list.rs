@@ -6,7 +6,7 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::{counts::SyntheticBadge, links};
+use super::{counts::SyntheticBadge, frame::Opened, links};
 use crate::{
     api::Task,
     browser::after_typing,
@@ -72,9 +72,11 @@ pub fn DeleteExperimentButton(
     id: ExperimentId,
     title: String,
     on_deleted: Callback<ExperimentId>,
+    #[prop(optional)] open: RwSignal<bool>,
 ) -> impl IntoView {
     view! {
         <DeleteButton
+            open
             thing=format!("experiment “{title}”")
             consequence="Its candidates, scenarios and runs go with it."
             on_confirm=Callback::new(move |task: Task| {
@@ -92,6 +94,8 @@ fn Row(
     on_deleted: Callback<ExperimentId>,
 ) -> impl IntoView {
     let ExperimentListing { id, title, synthetic, model, candidates, batches, runs, created_at } = listing;
+    let open =
+        use_context::<Opened>().map(|opened| opened.deleting(format!("listed {id}"))).unwrap_or_default();
     let counts = [(candidates, "candidate"), (batches, "replay"), (runs, "run")];
     view! {
         <li>
@@ -115,7 +119,7 @@ fn Row(
                 <div>{counts.map(|(value, noun)| format::count(value, noun)).join(" · ")}</div>
                 <div class="roomy">{created_at.to_string()}</div>
             </div>
-            <DeleteExperimentButton id title on_deleted />
+            <DeleteExperimentButton id title on_deleted open />
         </li>
     }
     .into_any()

@@ -1,13 +1,13 @@
 //! A provider's models, with their prices and output limits.
 
 use assay_model::{
-    Error, Keyword, Money, Result,
+    Error, ErrorKind, Keyword, Money, Result,
     providers::{DeleteModel, Model, ModelList, ModelRef, PriceSource, Prices, SetModel},
 };
 use leptos::prelude::*;
 
 use crate::{
-    api::{Query, Task},
+    api::{Query, Task, call},
     components::{
         Button, DeleteButton, Dialog, Empty, Form, FormActions, Glyph, IconButton, Input, Loaded, Pager,
         SearchBox, Table, TextField, parsed, when, whole_number,
@@ -155,8 +155,16 @@ fn ModelDialog(
             max_output_tokens: whole_number(limit, "max_output_tokens")?,
         })
     };
+    let is_new = model.is_none();
+    let explain = move |error: Error| match error.kind {
+        ErrorKind::Conflict if is_new => {
+            Error::conflict("this model exists already; edit it in the list, or give another name").at("id")
+        }
+        _ => error,
+    };
     let submit = move || {
-        task.submit(operation(), move |_| {
+        let operation = operation();
+        task.spawn(async move { call(operation?).await.map_err(explain) }, move |_| {
             open.set(false);
             models.reload();
         });

@@ -2,8 +2,15 @@ use super::*;
 
 fn refusal(file: &str) -> String {
     let error = parse_checks(file, "checks.json").and_then(|checks| compile(&checks)).unwrap_err();
-    assert_eq!(error.field.as_deref(), Some("checks"));
+    assert_eq!(error.field.unwrap().split('.').next(), Some("checks"));
     error.message
+}
+
+#[test]
+fn a_refusal_points_at_the_check_at_fault() {
+    let file = r#"[{"type": "is-json"}, {"type": "regex", "value": "("}]"#;
+    let error = compile(&parse_checks(file, "checks.json").unwrap()).unwrap_err();
+    assert_eq!(error.field.as_deref(), Some("checks.1"));
 }
 
 #[test]

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{
     draft::Draft,
+    leaving::{confirm_discarding, confirm_leaving},
     preview::{Preview, preview_of},
     texts::Editor,
 };
@@ -31,6 +32,8 @@ pub fn CandidatePage() -> impl IntoView {
     });
     let diff = preview_of(draft);
     let (task, label, rationale) = (Task::new(), RwSignal::new(String::new()), RwSignal::new(String::new()));
+    confirm_leaving(move || draft.is_edited() || !label.read().is_empty() || !rationale.read().is_empty());
+    let may_change = Callback::new(move |()| !draft.is_edited() || confirm_discarding());
     let submit =
         move || {
             let operation = draft.change().map(|PreviewChange { experiment, patch, edits }| {
@@ -49,8 +52,9 @@ pub fn CandidatePage() -> impl IntoView {
         let choices: Vec<_> =
             [(String::new(), "The original".to_owned())].into_iter().chain(candidates).collect();
         let selected = Signal::derive(move || or_empty(from.get()));
-        (choices.len() > 1)
-            .then(|| view! { <ParameterSelect label="Start from" parameter="from" choices selected /> })
+        (choices.len() > 1).then(
+            || view! { <ParameterSelect label="Start from" parameter="from" choices selected may_change /> },
+        )
     };
     view! {
         <div class="editor">

@@ -8,7 +8,10 @@ use assay_model::{
 use leptos::prelude::*;
 use serde_json::{Number, Value};
 
-use crate::components::{json_in, optional_text, parsed, whole_number};
+use crate::{
+    components::{json_in, optional_text, parsed, whole_number},
+    format::or_empty,
+};
 
 #[derive(Clone, Copy, Default)]
 pub struct CheckDraft {
@@ -23,6 +26,14 @@ pub struct CheckDraft {
     pub pointer: RwSignal<String>,
     pub arguments: RwSignal<String>,
     pub judge: RwSignal<String>,
+    copied: StoredValue<Option<Copied>>,
+}
+
+/// A stored check can say more than the form can, so its copy stays exact until it is edited.
+#[derive(Clone)]
+struct Copied {
+    check: Check,
+    unedited: Result<Check>,
 }
 
 impl CheckDraft {
@@ -30,6 +41,33 @@ impl CheckDraft {
         let draft = Self { key, ..Self::default() };
         draft.kind.set(CheckKind::IContains.as_str().to_owned());
         draft.finish.set(FinishReason::Stop.as_str().to_owned());
+        draft
+    }
+
+    pub fn copy_of(check: &Check, key: u32) -> Self {
+        use CheckKind::*;
+        let (draft, kind) = (Self::new(key), check.check_type.kind);
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let is_list = matches!(kind, ContainsAll | ContainsAny | IContainsAll | IContainsAny);
+        let value = match (kind, &check.value) {
+            (_, None) => or_empty(check.threshold.as_ref()),
+            (JsonPointer, Some(value)) => value.to_string(),
+            (IsJson | ToolCalled, Some(Value::Null)) => String::new(),
+            (_, Some(Value::Array(items))) if is_list => Vec::from_iter(items.iter().map(text)).join("\n"),
+            (_, Some(Value::String(list))) if is_list => {
+                Vec::from_iter(list.split(',').map(str::trim)).join("\n")
+            }
+            (_, Some(value)) => text(value),
+        };
+        let main_field = if kind == FinishReason { draft.finish } else { draft.value };
+        main_field.set(value);
+        draft.kind.set(kind.as_str().to_owned());
+        draft.negated.set(check.check_type.negated);
+        draft.as_json.set(kind == Equals && !check.value.as_ref().is_some_and(Value::is_string));
+        draft.pointer.set(or_empty(check.pointer.as_ref()));
+        draft.arguments.set(or_empty(check.arguments.as_ref().map(text)));
+        draft.judge.set(or_empty(check.provider.as_ref()));
+        draft.copied.set_value(Some(Copied { check: check.clone(), unedited: draft.read_fields() }));
         draft
     }
 
@@ -43,6 +81,15 @@ impl CheckDraft {
     }
 
     pub fn read(self) -> Result<Check> {
+        let written = self.read_fields();
+        match self.copied.get_value() {
+            None => written,
+            Some(copied) if copied.unedited == written => Ok(copied.check),
+            Some(copied) => Ok(Check { metric: copied.check.metric, ..written? }),
+        }
+    }
+
+    fn read_fields(self) -> Result<Check> {
         use CheckKind::*;
         let mut check = Check::new(self.kind(), self.negated.get());
         let name = self.name("value");

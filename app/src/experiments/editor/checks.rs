@@ -1,7 +1,7 @@
 //! The checks builder: a row of form fields for each check.
 
 use assay_model::{
-    Result,
+    Error, Result,
     checks::{Check, CheckKind},
     conversation,
 };
@@ -12,26 +12,70 @@ use crate::components::{
     Button, Checkbox, FieldError, Glyph, IconButton, Input, SelectField, TextArea, TextField, choices,
 };
 
-#[derive(Clone, Copy, Default)]
-pub struct Checks(RwSignal<Vec<CheckDraft>>);
+#[derive(Clone, Copy)]
+pub struct Checks {
+    /// What the form starts from.
+    base: Memo<Vec<Check>>,
+    drafts: RwSignal<Vec<CheckDraft>>,
+    last_key: StoredValue<u32>,
+}
 
 impl Checks {
+    pub fn new(base: impl Fn() -> Vec<Check> + Send + Sync + 'static) -> Self {
+        let checks = Self {
+            base: Memo::new(move |_| base()),
+            drafts: RwSignal::default(),
+            last_key: StoredValue::new(0),
+        };
+        // Drafts need an owner of their own, since their rows outlive a run of the effect.
+        let owner = Owner::new();
+        let start = move |base: &Vec<Check>, _: Option<&Vec<Check>>, _| {
+            let copy = |check| CheckDraft::copy_of(check, checks.next_key());
+            checks.drafts.set(owner.with(|| untrack(|| base.iter().map(copy).collect())));
+        };
+        Effect::watch(move || checks.base.get(), start, true);
+        checks
+    }
+
     pub fn read(self) -> Result<Vec<Check>> {
-        self.0.get().into_iter().map(CheckDraft::read).collect()
+        self.drafts.get().into_iter().map(CheckDraft::read).collect()
+    }
+
+    pub fn are_edited(self) -> bool {
+        self.read() != Ok(self.base.get())
+    }
+
+    /// The engine names a check by its place among those sent, and the form by a key that survives removals.
+    pub fn error_placer(self) -> impl FnOnce(Error) -> Error {
+        let sent = self.drafts.get();
+        move |error| {
+            let index = error.field.as_deref().and_then(|field| field.strip_prefix("checks.")?.parse().ok());
+            match index.and_then(|index: usize| sent.get(index)) {
+                Some(check) => error.at(&check.name("whole")),
+                None => error,
+            }
+        }
+    }
+
+    fn next_key(self) -> u32 {
+        *self.last_key.write_value() += 1;
+        self.last_key.get_value()
     }
 }
 
 #[component]
 pub fn ChecksBuilder(checks: Checks) -> impl IntoView {
-    let (Checks(drafts), last_key) = (checks, StoredValue::new(0));
-    let add = move || {
-        *last_key.write_value() += 1;
-        drafts.write().push(CheckDraft::new(last_key.get_value()));
-    };
+    let drafts = checks.drafts;
+    let add = move || drafts.write().push(CheckDraft::new(checks.next_key()));
     let row = move |check: CheckDraft| {
         let remove = move || drafts.write().retain(|other| other.key != check.key);
+        let title = move || {
+            let earlier = drafts.read().iter().take_while(|other| other.key != check.key).count();
+            format!("Check {}", earlier + 1)
+        };
         view! {
-            <fieldset class="check" aria-label="Check">
+            <fieldset class="check" aria-label=title>
+                <strong class="small">{title}</strong>
                 <div class="check-head">
                     <SelectField
                         label="The reply"
@@ -43,6 +87,7 @@ pub fn ChecksBuilder(checks: Checks) -> impl IntoView {
                     <IconButton label="Remove this check" glyph=Glyph::Close on_click=remove />
                 </div>
                 {move || fields(check, check.kind())}
+                <FieldError name=check.name("whole") />
             </fieldset>
         }
         .into_any()

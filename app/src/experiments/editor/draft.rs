@@ -30,11 +30,9 @@ impl Draft {
             experiment: use_opened().id,
         };
         Effect::new(move |first: Option<()>| {
-            let base = draft.base.get();
-            if !base.is_empty() {
-                draft.raw_patch.set(format!("{:#}", Value::Array(base)));
-            } else if first.is_some() {
-                draft.raw_patch.set(String::new());
+            let base = draft.raw_base();
+            if !base.is_empty() || first.is_some() {
+                draft.raw_patch.set(base);
             }
         });
         draft
@@ -42,6 +40,10 @@ impl Draft {
 
     pub fn is_raw(self) -> bool {
         self.mode.read().as_deref() == Some("patch")
+    }
+
+    pub fn is_edited(self) -> bool {
+        !self.edits.read().is_empty() || *self.raw_patch.read() != self.raw_base()
     }
 
     /// Only the way of editing that is on show counts.
@@ -58,5 +60,10 @@ impl Draft {
             }
         };
         Ok(PreviewChange { experiment, patch, edits: Vec::new() })
+    }
+
+    fn raw_base(self) -> String {
+        let base = self.base.get();
+        if base.is_empty() { String::new() } else { format!("{:#}", Value::Array(base)) }
     }
 }

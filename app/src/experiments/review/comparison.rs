@@ -60,8 +60,10 @@ fn SideLabel(side: Side, sign: &'static str) -> impl IntoView {
     });
     view! {
         <div class="row">
-            <span class="muted code">{sign}</span>
-            <strong>{side.label}</strong>
+            <span class="diff-side">
+                <span class="muted code">{sign}</span>
+                <strong>{side.label}</strong>
+            </span>
             {side.missing.map(|reason| view! { <span class="muted">{reason}</span> })}
             {run}
         </div>

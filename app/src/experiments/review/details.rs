@@ -36,6 +36,7 @@ pub fn CandidateCard(experiment: ExperimentId, candidate: Candidate) -> impl Int
                 emphasis=Emphasis::Quiet
             />
             <DeleteButton
+                open=opened.deleting(id)
                 caption="Delete candidate"
                 thing=format!("candidate “{label}”")
                 consequence="Its runs go with it."
@@ -57,7 +58,7 @@ pub fn CandidateCard(experiment: ExperimentId, candidate: Candidate) -> impl Int
 }
 
 #[component]
-pub fn ScenarioCard(scenario: Scenario) -> impl IntoView {
+pub fn ScenarioCard(experiment: ExperimentId, scenario: Scenario) -> impl IntoView {
     let Scenario { id, label, checks, .. } = scenario;
     let opened = use_opened();
     let delete = Callback::new(move |task: Task| {
@@ -66,7 +67,13 @@ pub fn ScenarioCard(scenario: Scenario) -> impl IntoView {
     let title = format!("Checks of “{label}”");
     let actions = move || {
         view! {
+            <LinkButton
+                label="Edit a copy"
+                href=links::new_scenario(experiment, Some(id))
+                emphasis=Emphasis::Quiet
+            />
             <DeleteButton
+                open=opened.deleting(id)
                 caption="Delete scenario"
                 thing=format!("scenario “{label}”")
                 consequence="Its runs go with it."

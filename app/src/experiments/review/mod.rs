@@ -26,9 +26,6 @@ use crate::{
 #[component]
 pub fn ReviewPage() -> impl IntoView {
     let (experiment, selection) = (use_opened().experiment, use_selection());
-    let lacks_candidate = move |experiment: &Experiment| {
-        experiment.candidates.is_empty() && selection.artifact() == Artifact::Prompt
-    };
     let diff_of = move |experiment: &Experiment, artifact| GetDiff {
         experiment: experiment.id,
         candidate: selection.candidate(experiment),
@@ -36,21 +33,29 @@ pub fn ReviewPage() -> impl IntoView {
         artifact,
     };
     let request = Query::after(experiment, move |experiment| {
-        lacks_candidate(&experiment)
+        selection
+            .lacks_candidate(&experiment)
             .then(|| GetEditableFields { experiment: experiment.id, patch: Vec::new() })
     });
     let change = Query::after(experiment, move |experiment| {
-        (!lacks_candidate(&experiment)).then(|| diff_of(&experiment, selection.artifact()))
+        (!selection.lacks_candidate(&experiment)).then(|| diff_of(&experiment, selection.artifact()))
     });
     let effect = Query::after(experiment, move |experiment| {
         let shows_change =
             matches!(selection.artifact(), Artifact::Prompt | Artifact::Input | Artifact::Request);
         (shows_change && !experiment.summaries.is_empty()).then(|| diff_of(&experiment, Artifact::Response))
     });
+    let import_notes = move |Experiment { id, format, notes, .. }: Experiment| {
+        when(
+            move || selection.artifact() == Artifact::Source,
+            move || view! { <SourceCard id format=format.label() notes=notes.clone() /> },
+        )
+    };
     view! {
         <Loaded query=experiment let:experiment>
             <Toolbar experiment selection />
         </Loaded>
+        <Loaded query=experiment children=import_notes />
         <Loaded query=request let:fields>
             <RequestCard fields />
         </Loaded>
@@ -79,6 +84,11 @@ fn Toolbar(experiment: Experiment, selection: Selection) -> impl IntoView {
     let experiment = StoredValue::new(experiment);
     let candidate = Signal::derive(move || selection.candidate(&experiment.read_value()).to_string());
     let scenario = Signal::derive(move || selection.scenario(&experiment.read_value()).to_string());
+    // Once there are runs, the diff of the responses is shown even without a candidate.
+    let shows_no_diff = move || {
+        let experiment = experiment.read_value();
+        selection.lacks_candidate(&experiment) && experiment.summaries.is_empty()
+    };
     let layouts = [("split", "Split"), ("unified", "Unified")]
         .map(|(value, label)| (value.to_owned(), label.to_owned()));
     view! {
@@ -106,7 +116,7 @@ fn Toolbar(experiment: Experiment, selection: Selection) -> impl IntoView {
                     }
                 })} <div class="row toolbar-end">
                 <ParameterTabs label="Artifact" parameter="artifact" choices={choices::<Artifact>()} />
-                <div class="roomy">
+                <div class="roomy" hidden=shows_no_diff>
                     <ParameterTabs label="Layout" parameter="view" choices=layouts.to_vec() />
                 </div>
             </div>
@@ -118,7 +128,7 @@ fn Toolbar(experiment: Experiment, selection: Selection) -> impl IntoView {
 /// What goes between the diff of the change and the diff of the responses.
 #[component]
 fn Context(experiment: Experiment, selection: Selection) -> impl IntoView {
-    let (id, notes, format) = (experiment.id, experiment.notes.clone(), experiment.format.label());
+    let id = experiment.id;
     let experiment = StoredValue::new(experiment);
     let is_source = move || selection.artifact() == Artifact::Source;
     let candidate = move || {
@@ -132,10 +142,9 @@ fn Context(experiment: Experiment, selection: Selection) -> impl IntoView {
         let experiment = experiment.read_value();
         let selected = selection.scenario(&experiment).id().filter(|_| !is_source());
         let scenario = experiment.scenarios.iter().find(|scenario| Some(scenario.id) == selected).cloned();
-        scenario.map(|scenario| view! { <ScenarioCard scenario /> }).into_any()
+        scenario.map(|scenario| view! { <ScenarioCard experiment=id scenario /> }).into_any()
     };
     view! {
-        {when(is_source, move || view! { <SourceCard id format notes=notes.clone() /> })}
         <div class="columns wide-columns">{candidate} {scenario}</div>
         {when(move || !is_source(), move || view! { <Summaries experiment selection /> })}
     }

@@ -30,6 +30,11 @@ impl Selection {
         self.artifact.get().unwrap_or_default()
     }
 
+    /// The prompt has no diff until there is a candidate.
+    pub fn lacks_candidate(self, experiment: &Experiment) -> bool {
+        experiment.candidates.is_empty() && self.artifact() == Artifact::Prompt
+    }
+
     /// The latest candidate unless another is asked for, and the baseline only where there is none.
     pub fn candidate(self, experiment: &Experiment) -> CandidateRef {
         let asked = self.candidate.get().and_then(CandidateRef::id);

@@ -1,8 +1,11 @@
 //! The drawer of a batch, with a selector for its runs.
 
+use std::time::Duration;
+
 use assay_model::{
-    JobId, Keyword, RunId,
+    JobId, RunId,
     experiments::{GetRun, ListRuns, RunListing, RunPage},
+    jobs::{GetJob, Job},
 };
 use leptos::prelude::*;
 
@@ -10,22 +13,31 @@ use super::run::RunView;
 use crate::{
     api::Query,
     components::{Loaded, Modal, Pager, ParameterSelect, Placement},
-    experiments::frame::use_opened,
+    experiments::{counts::state_label, frame::use_opened},
     format::or_empty,
     location::{use_address, use_parameter},
 };
 
+const REFRESH_PAUSE: Duration = Duration::from_secs(1);
+
 #[component]
 pub fn RunDrawer(batch: JobId) -> impl IntoView {
     let (address, asked, from) = (use_address(), use_parameter::<RunId>("run"), use_parameter::<u32>("from"));
-    let runs = Query::after(use_opened().experiment, move |_| Some(ListRuns { batch, from: from.get() }));
+    let job = followed_job(batch);
+    let progress = Memo::new(move |_| job.get().map(|job| (job.state, job.done)));
+    let job_is_active = Memo::new(move |_| progress.get().is_some_and(|(state, _)| state.is_active()));
+    let runs = Query::after(use_opened().experiment, move |_| {
+        progress.get();
+        Some(ListRuns { batch, from: from.get() })
+    });
     let shown = move |page: &RunPage| asked.get().or(page.runs.first().map(|run| run.id));
     let run = Query::after(runs, move |page| shown(&page).map(|id| GetRun { id }));
     let turn_to = move |from: Option<u32>| {
         Callback::new(move |()| address.set(&[("from", &or_empty(from)), ("run", "")]))
     };
-    let selector = move |page: RunPage| {
-        let mut choices: Vec<_> = page.runs.iter().map(|run| (run.id.to_string(), describe(run))).collect();
+    let selector = move |page: RunPage, job_is_active: bool| {
+        let mut choices: Vec<_> =
+            page.runs.iter().map(|run| (run.id.to_string(), describe(run, job_is_active))).collect();
         if let Some(id) = asked.get().filter(|id| page.runs.iter().all(|run| run.id != *id)) {
             choices.insert(0, (id.to_string(), "The linked run".to_owned()));
         }
@@ -36,6 +48,12 @@ pub fn RunDrawer(batch: JobId) -> impl IntoView {
             <Pager back=("First runs", pages.0) forward=("Later runs", pages.1) />
         }
     };
+    let selector = move |page: RunPage| {
+        move || {
+            let job_is_active = job_is_active.get();
+            untrack(|| selector(page.clone(), job_is_active)).into_any()
+        }
+    };
     let close = move || address.set(&[("batch", ""), ("run", ""), ("from", ""), ("tab", "")]);
     view! {
         <Modal title="Run details" placement=Placement::Drawer on_close=close>
@@ -43,19 +61,32 @@ pub fn RunDrawer(batch: JobId) -> impl IntoView {
                 <Loaded query=runs children=selector />
             </div>
             <Loaded query=run let:run>
-                <RunView run />
+                <RunView run job_is_active />
             </Loaded>
         </Modal>
     }
     .into_any()
 }
 
-fn describe(run: &RunListing) -> String {
+/// Asked for again, after a pause, for as long as it is active.
+fn followed_job(id: JobId) -> Query<Job> {
+    let job = Query::after(use_opened().experiment, move |_| Some(GetJob { id }));
+    Effect::new(move || {
+        if job.get().is_some_and(|job| job.state.is_active())
+            && let Ok(timer) = set_timeout_with_handle(move || job.reload(), REFRESH_PAUSE)
+        {
+            on_cleanup(move || timer.clear());
+        }
+    });
+    job
+}
+
+fn describe(run: &RunListing, job_is_active: bool) -> String {
     format!(
         "{} · {} · repeat {} · {}",
         run.candidate_label,
         run.scenario_label,
         run.repeat,
-        run.state.label()
+        state_label(run.state, job_is_active)
     )
 }

@@ -85,7 +85,7 @@ fn Row(batch: Batch) -> impl IntoView {
                 <JobStateBadge state=job.state />
             </td>
             <td>
-                <Counts counts />
+                <Counts counts job_is_active=job.state.is_active() />
             </td>
             <td>
                 <span class="row tight">
@@ -98,6 +98,7 @@ fn Row(batch: Batch) -> impl IntoView {
             <td class="actions">
                 <ResumeButton job on_resumed=reload />
                 <DeleteButton
+                    open=use_opened().deleting(id)
                     thing="this replay"
                     consequence="Its runs go with it; what they cost stays in Usage."
                     on_confirm=delete

@@ -13,7 +13,7 @@ use crate::{
         Button, CopyButton, Emphasis, Fact, Glyph, LongText, MessageView, Notice, ParameterTabs,
         SimulatedBadge, Timeline, Tone,
     },
-    experiments::counts::RunStateBadge,
+    experiments::counts::{RunStateBadge, state_label},
     format,
     location::use_parameter,
 };
@@ -21,10 +21,13 @@ use crate::{
 const TABS: [(&str, &str); 3] = [("messages", "Messages"), ("checks", "Checks"), ("raw", "Raw JSON")];
 
 #[component]
-pub fn RunView(run: Run) -> impl IntoView {
+pub fn RunView(run: Run, job_is_active: Memo<bool>) -> impl IntoView {
     let tab = use_parameter::<String>("tab");
     let (state, simulated) = (run.listing.state, run.listing.simulated);
     let model = run.model.to_string();
+    let badge = move || {
+        view! { <RunStateBadge state label=state_label(state, job_is_active.get()).to_owned() /> }.into_any()
+    };
     let content = move || match tab.get().as_deref() {
         Some("checks") => view! { <CheckResults state checks=run.checks.clone() /> }.into_any(),
         Some("raw") => {
@@ -35,9 +38,7 @@ pub fn RunView(run: Run) -> impl IntoView {
     view! {
         <div class="drawer-bar">
             <div class="row">
-                <RunStateBadge state />
-                <SimulatedBadge simulated />
-                <span class="muted small">{model}</span>
+                {badge} <SimulatedBadge simulated /> <span class="muted small">{model}</span>
             </div>
             <ParameterTabs
                 label="Run"
