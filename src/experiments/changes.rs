@@ -155,7 +155,7 @@ async fn check_judges(context: &Context, checks: &[Check]) -> Result<()> {
         {
             let (kind, provider) = (check.check_type, &judge.provider);
             let message = format!("check {number} ({kind}): the judge's provider {provider} does not exist");
-            return Err(Error::invalid(message).at("checks"));
+            return Err(Error::invalid(message).at(&format!("checks.{}", number - 1)));
         }
     }
     Ok(())

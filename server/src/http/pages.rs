@@ -1,20 +1,47 @@
 //! Rendering pages on the server, each under a content security policy with its own nonce.
 
-use std::sync::Arc;
+use std::{
+    sync::{Arc, LazyLock},
+    thread::available_parallelism,
+};
 
 use assay_core::Context;
+use assay_model::Error;
 use axum::{
     Extension,
+    body::to_bytes,
     extract::Request,
     http::{HeaderValue, header::CONTENT_SECURITY_POLICY},
     response::Response,
 };
 use leptos::prelude::{LeptosOptions, provide_context, use_context, use_nonce};
 use leptos_axum::ResponseOptions;
+use tokio_util::task::LocalPoolHandle;
 
-use super::assets;
+use super::{Failure, assets};
 
-pub async fn render(Extension(context): Extension<Arc<Context>>, request: Request) -> Response {
+/// Leptos can lose a wake-up when a page's tasks run on several threads, and the page then never
+/// arrives. So each page renders on one of these, whose runtime keeps the tasks that it spawns.
+static RENDERERS: LazyLock<LocalPoolHandle> = LazyLock::new(|| {
+    LocalPoolHandle::new(available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8)))
+});
+
+pub async fn render(
+    Extension(context): Extension<Arc<Context>>,
+    request: Request,
+) -> Result<Response, Failure> {
+    let whole_page = move || async move {
+        let (head, body) = start_rendering(context, request).await.into_parts();
+        let body = to_bytes(body, usize::MAX).await.map_err(Error::internal)?;
+        Ok(Response::from_parts(head, body.into()))
+    };
+    RENDERERS
+        .spawn_pinned(whole_page)
+        .await
+        .map_err(|_| Error::internal("this page could not be rendered"))?
+}
+
+async fn start_rendering(context: Arc<Context>, request: Request) -> Response {
     let provide = move || {
         provide_context(assay_app::Engine(context.clone()));
         set_policy();

@@ -233,3 +233,23 @@ async fn the_demo_starts_untested_and_runs_only_on_the_simulator() {
     assert_eq!([None, Some(demo.candidates[0].id), Some(demo.candidates[1].id)].map(passed), [1, 2, 3]);
     assert_eq!((app.simulator.request_count(), app.usage().await.calls), (0, 0));
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 4)]
+async fn every_page_arrives_whole_on_an_idle_or_a_busy_server() {
+    let app = TestApp::plain().await;
+    let experiment = app.import(chat("An echoed question")).await;
+    app.add_candidate(experiment, be_kind()).await;
+    app.replay(Replay::of(experiment)).await;
+    let render_many = async || {
+        for _ in 0..100 {
+            // The limit only turns a page that never arrives into a failure.
+            let request = app
+                .request("GET", &format!("/experiments/{experiment}"))
+                .timeout(std::time::Duration::from_secs(120));
+            let page = request.bearer_auth(&app.admin_key).send().await.unwrap().text().await.unwrap();
+            assert_has(&page, "aria-label=\"Response diff\"");
+        }
+    };
+    render_many().await;
+    futures::future::join_all((0..3).map(|_| render_many())).await;
+}
