@@ -1,12 +1,12 @@
 //! Rendering pages on the server, each under a content security policy with its own nonce.
 
-use std::{
-    sync::{Arc, LazyLock},
-    thread::available_parallelism,
-};
+use std::sync::{Arc, mpsc};
 
-use assay_core::Context;
-use assay_model::Error;
+use assay_core::{Context, support::blocking};
+use assay_model::{
+    Error, Result,
+    operations::{Backend, BoxFuture, prelude::*},
+};
 use axum::{
     Extension,
     body::to_bytes,
@@ -16,34 +16,50 @@ use axum::{
 };
 use leptos::prelude::{LeptosOptions, provide_context, use_context, use_nonce};
 use leptos_axum::ResponseOptions;
-use tokio_util::task::LocalPoolHandle;
+use tokio::runtime::{Builder, Handle};
 
 use super::{Failure, assets};
 
-/// Leptos can lose a wake-up when a page's tasks run on several threads, and the page then never
-/// arrives. So each page renders on one of these, whose runtime keeps the tasks that it spawns.
-static RENDERERS: LazyLock<LocalPoolHandle> = LazyLock::new(|| {
-    LocalPoolHandle::new(available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8)))
-});
-
+/// Leptos can lose a wake-up, and the page then never arrives, depending on when its data comes and on
+/// which thread. So each page gets a thread and an executor of its own, and waits for each operation
+/// in turn. Its tasks then run in the same order every time.
 pub async fn render(
     Extension(context): Extension<Arc<Context>>,
     request: Request,
 ) -> Result<Response, Failure> {
-    let whole_page = move || async move {
-        let (head, body) = start_rendering(context, request).await.into_parts();
+    let backend = Arc::new(Synchronous { context, runtime: Handle::current() });
+    let whole_page = async move {
+        let (head, body) = start_rendering(backend, request).await.into_parts();
         let body = to_bytes(body, usize::MAX).await.map_err(Error::internal)?;
         Ok(Response::from_parts(head, body.into()))
     };
-    RENDERERS
-        .spawn_pinned(whole_page)
-        .await
-        .map_err(|_| Error::internal("this page could not be rendered"))?
+    Ok(blocking(|| Builder::new_current_thread().build().map_err(Error::internal)?.block_on(whole_page))
+        .await?)
 }
 
-async fn start_rendering(context: Arc<Context>, request: Request) -> Response {
+/// Performs operations on the server's runtime, and blocks the page's thread until each is done.
+struct Synchronous {
+    context: Arc<Context>,
+    runtime: Handle,
+}
+
+macro_rules! implement {
+    ($($name:ident $access:ident $input:ident => $output:ty, $summary:literal;)+) => {
+        impl Backend for Synchronous {
+            $(fn $name(&self, input: $input) -> BoxFuture<'_, Result<$output>> {
+                let (context, (sender, answer)) = (self.context.clone(), mpsc::channel());
+                self.runtime.spawn(async move { sender.send(context.$name(input).await).is_ok() });
+                Box::pin(std::future::ready(answer.recv().map_err(Error::internal).flatten()))
+            })+
+        }
+    };
+}
+
+assay_model::for_each_operation!(implement);
+
+async fn start_rendering(backend: Arc<Synchronous>, request: Request) -> Response {
     let provide = move || {
-        provide_context(assay_app::Engine(context.clone()));
+        provide_context(assay_app::Engine(backend.clone()));
         set_policy();
     };
     let shell = || {
