@@ -1,6 +1,9 @@
 //! Rendering pages on the server, each under a content security policy with its own nonce.
 
-use std::sync::{Arc, mpsc};
+use std::{
+    sync::{Arc, mpsc},
+    time::Duration,
+};
 
 use assay_core::{Context, support::blocking};
 use assay_model::{
@@ -9,7 +12,7 @@ use assay_model::{
 };
 use axum::{
     Extension,
-    body::to_bytes,
+    body::{Body, to_bytes},
     extract::Request,
     http::{HeaderValue, header::CONTENT_SECURITY_POLICY},
     response::Response,
@@ -20,21 +23,47 @@ use tokio::runtime::{Builder, Handle};
 
 use super::{Failure, assets};
 
-/// Leptos can lose a wake-up, and the page then never arrives, depending on when its data comes and on
-/// which thread. So each page gets a thread and an executor of its own, and waits for each operation
-/// in turn. Its tasks then run in the same order every time.
+const MAX_ATTEMPTS: usize = 8;
+
+/// Leptos now and then loses a wake-up while it renders, and the page would never arrive. So each page
+/// gets an executor of its own and waits for each operation in turn. An executor that is idle has then
+/// stalled, and since rendering only reads, it starts again.
 pub async fn render(
     Extension(context): Extension<Arc<Context>>,
     request: Request,
 ) -> Result<Response, Failure> {
     let backend = Arc::new(Synchronous { context, runtime: Handle::current() });
-    let whole_page = async move {
-        let (head, body) = start_rendering(backend, request).await.into_parts();
-        let body = to_bytes(body, usize::MAX).await.map_err(Error::internal)?;
-        Ok(Response::from_parts(head, body.into()))
+    let (head, _) = request.into_parts();
+    let attempts = move || {
+        for _ in 0..MAX_ATTEMPTS {
+            let executor = Builder::new_current_thread().enable_time().build().map_err(Error::internal)?;
+            let request = Request::from_parts(head.clone(), Body::empty());
+            if let Some(page) = executor.block_on(unless_stalled(whole_page(backend.clone(), request))) {
+                return page;
+            }
+        }
+        Err(Error::internal("this page could not be rendered; reload it"))
     };
-    Ok(blocking(|| Builder::new_current_thread().build().map_err(Error::internal)?.block_on(whole_page))
-        .await?)
+    Ok(blocking(attempts).await?)
+}
+
+/// Counts ticks and not time, so a slow operation, which blocks the thread, counts as one tick.
+async fn unless_stalled<T>(work: impl Future<Output = T>) -> Option<T> {
+    let idle = async {
+        for _ in 0..50 {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        outcome = work => Some(outcome),
+        () = idle => None,
+    }
+}
+
+async fn whole_page(backend: Arc<Synchronous>, request: Request) -> Result<Response> {
+    let (head, body) = start_rendering(backend, request).await.into_parts();
+    Ok(Response::from_parts(head, to_bytes(body, usize::MAX).await.map_err(Error::internal)?.into()))
 }
 
 /// Performs operations on the server's runtime, and blocks the page's thread until each is done.
