@@ -27,7 +27,7 @@ pub use traffic::Recorded;
 use routes::Provider;
 
 /// The header that marks every response as simulated.
-pub const SIMULATED_HEADER: &str = "x-assay-simulated";
+pub use assay_core::calls::SIMULATED_HEADER;
 
 /// A running simulator. Dropping it closes its port and its connections.
 pub struct Simulator {

@@ -22,6 +22,9 @@ use crate::{
     support::{milliseconds, now},
 };
 
+/// A simulator sends this with every response, so that its results are marked.
+pub const SIMULATED_HEADER: &str = "x-assay-simulated";
+
 /// A provider's answer, under way. Dropping it closes the connection and settles the call.
 pub enum Exchange {
     /// A whole answer, or an error before any stream began. `body` is in the caller's protocol.
@@ -176,7 +179,7 @@ impl Attempt {
     fn read_head(&mut self, response: &Response) {
         let headers = response.headers();
         self.ticket.entry.http_status = Some(response.status().as_u16());
-        self.ticket.entry.simulated |= headers.contains_key("x-assay-simulated");
+        self.ticket.entry.simulated |= headers.contains_key(SIMULATED_HEADER);
         self.provider_request_id =
             header(headers, "x-request-id").or(header(headers, "request-id")).map(str::to_owned);
         self.retry_after = retry_after(headers);
@@ -282,7 +285,8 @@ fn texts(reply: &mut Reply) -> impl Iterator<Item = &mut String> {
     })
 }
 
-fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+/// A header's value, if it is there and is text.
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
 

@@ -32,7 +32,7 @@ pub use budget::{Budget, Cap, Spending};
 pub use catalog::StartSimulator;
 pub use clients::client_builder;
 pub use complete::Completion;
-pub use exchange::{Exchange, Outcome};
+pub use exchange::{Exchange, Outcome, SIMULATED_HEADER, header};
 pub use store::{interrupt_reserved, may_have_reached_a_model, spending_of_job};
 pub use ticket::{Denied, Ticket};
 

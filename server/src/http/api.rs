@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assay_core::Context;
+use assay_core::{Context, calls::header};
 use assay_model::{Error, MAX_BODY_BYTES, operations::OPERATIONS};
 use axum::{
     Extension,
@@ -13,7 +13,7 @@ use axum::{
 };
 use leptos::prelude::provide_context;
 
-use super::{Failure, gate::header};
+use super::Failure;
 
 pub async fn call(
     Extension(context): Extension<Arc<Context>>,

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use assay_core::calls::header;
 use assay_model::Error;
 use axum::{
     extract::Path,
@@ -12,7 +13,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use super::{Failure, gate::header};
+use super::Failure;
 
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 

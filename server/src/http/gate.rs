@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use assay_core::calls::header;
 use assay_model::{
     Error, ErrorKind,
     operations::{Access, OPERATIONS},
@@ -39,10 +40,6 @@ pub async fn gate(
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
-}
-
-pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
 }
 
 async fn admit(site: &Site, address: IpAddr, mut request: Request, next: Next) -> Result<Response, Failure> {

@@ -2,7 +2,7 @@
 
 use std::{net::IpAddr, sync::Arc};
 
-use assay_core::{Channel, Context, SessionChange, auth, support::sha256};
+use assay_core::{Channel, Context, SessionChange, auth, calls::header, support::sha256};
 use assay_model::{Error, ErrorKind, Result, auth::Secret};
 use axum::{
     extract::{Query, State},
@@ -13,7 +13,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 
-use super::{Failure, Site, gate::header};
+use super::{Failure, Site};
 
 #[derive(serde::Deserialize)]
 pub struct Link {
