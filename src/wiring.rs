@@ -16,7 +16,7 @@ use crate::{
 
 pub fn work_for(kind: JobKind) -> &'static dyn Work {
     match kind {
-        JobKind::Replay => &ReplayWork,
+        JobKind::Replay | JobKind::Agent => &ReplayWork,
     }
 }
 

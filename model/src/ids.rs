@@ -46,4 +46,8 @@ ids! {
     CandidateId "a candidate";
     ScenarioId "a scenario";
     RunId "a run";
+    ReviewId "a review";
+    ThreadId "a thread";
+    CommentId "a comment";
+    ReplyId "a reply";
 }

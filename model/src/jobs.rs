@@ -8,6 +8,7 @@ pub const DEFAULT_CAP: Money = Money::dollars(5);
 keywords! {
     pub enum JobKind as "job kind" {
         Replay = "replay", "Replay";
+        Agent = "agent", "Agent";
     }
 }
 
@@ -71,6 +72,6 @@ impl JobState {
 
 impl Job {
     pub fn can_resume(&self) -> bool {
-        !self.state.is_active() && self.done < self.total
+        self.kind == JobKind::Replay && !self.state.is_active() && self.done < self.total
     }
 }

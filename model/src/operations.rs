@@ -38,34 +38,59 @@ macro_rules! for_each_operation {
             get_model Admin GetModel => Model, "The prices and output limit that a call would use";
             set_model Admin SetModel => Model, "Set a model's prices and output limit";
             delete_model Admin DeleteModel => (), "Forget a model";
-            list_model_choices Member ListModelChoices => Vec<ModelChoices>, "List the models that can be called";
+            list_model_choices Reader ListModelChoices => Vec<ModelChoices>, "List the models that can be called";
             get_usage Admin GetUsage => UsageReport, "Sum the ledger";
 
-            get_job Member GetJob => Job, "A job's state and progress";
-            cancel_job Member CancelJob => Job, "Cancel a job";
+            list_log_sources Admin ListLogSources => Vec<LogSource>, "List log sources";
+            save_log_source Admin SaveLogSource => LogSource, "Add or change a log source";
+            delete_log_source Admin DeleteLogSource => (), "Delete a log source";
+            list_log_source_choices Reader ListLogSourceChoices => Vec<LogSourceChoice>, "List the log sources that an import can name";
+            list_observers Admin ListObservers => Vec<ProviderObservers>, "List each provider's observers";
+            set_observers Admin SetObservers => ProviderObservers, "Replace a provider's observers";
+
+            get_job Reader GetJob => Job, "A job's state and progress";
+            cancel_job Agent CancelJob => Job, "Cancel a job";
             resume_job Member ResumeJob => Job, "Run the rest of a stopped job";
 
             import_experiment Member ImportExperiment => Experiment, "Import a request as an experiment";
+            list_import_entries Reader ListImportEntries => ImportEntries, "List the requests that a file holds";
             load_demo Member LoadDemo => Experiment, "Load the synthetic experiment";
-            list_experiments Member ListExperiments => ExperimentPage, "List or search experiments";
-            get_experiment Member GetExperiment => Experiment, "An experiment with its changes and summaries";
-            get_source Member GetSource => Source, "An experiment's original and its request";
+            list_experiments Reader ListExperiments => ExperimentPage, "List or search experiments";
+            get_experiment Reader GetExperiment => Experiment, "An experiment with its changes and summaries";
+            get_source Reader GetSource => Source, "An experiment's original and its request";
             rename_experiment Member RenameExperiment => (), "Rename an experiment";
             delete_experiment Member DeleteExperiment => (), "Delete an experiment";
-            get_editable_fields Member GetEditableFields => Vec<EditableField>, "The texts of a request";
-            preview_change Member PreviewChange => Diff, "The diff of an unsaved change";
-            create_candidate Member CreateCandidate => Candidate, "Add a candidate";
+            get_editable_fields Reader GetEditableFields => Vec<EditableField>, "The texts of a request";
+            preview_change Reader PreviewChange => Diff, "The diff of an unsaved change";
+            create_candidate Agent CreateCandidate => Candidate, "Add a candidate";
             delete_candidate Member DeleteCandidate => (), "Delete a candidate";
-            create_scenario Member CreateScenario => Scenario, "Add a scenario";
+            list_edits Reader ListEdits => Vec<EditSummary>, "The edits of a candidate's patch";
+            group_edits Agent GroupEdits => Candidate, "Group a candidate's edits by requirement";
+            create_scenario Agent CreateScenario => Scenario, "Add a scenario";
             delete_scenario Member DeleteScenario => (), "Delete a scenario";
-            plan_replay Member PlanReplay => ReplayPlan, "The calls and cost of a replay, without running it";
-            start_replay Member StartReplay => Batch, "Start a replay";
-            list_batches Member ListBatches => BatchPage, "List an experiment's replays";
-            get_batch Member GetBatch => Batch, "A replay with its counts";
+            plan_replay Reader PlanReplay => ReplayPlan, "The calls and cost of a replay, without running it";
+            start_replay Agent StartReplay => Batch, "Start a replay";
+            list_batches Reader ListBatches => BatchPage, "List an experiment's replays";
+            get_batch Reader GetBatch => Batch, "A replay with its counts";
             delete_batch Member DeleteBatch => (), "Delete a replay";
-            list_runs Member ListRuns => RunPage, "List a replay's runs";
-            get_run Member GetRun => Run, "A run with its request, response and checks";
-            get_diff Member GetDiff => Comparison, "One of the review page's diffs";
+            list_runs Reader ListRuns => RunPage, "List a replay's runs";
+            get_run Reader GetRun => Run, "A run with its request, response and checks";
+            get_diff Reader GetDiff => Comparison, "One of the review page's diffs";
+
+            get_discussion Reader GetDiscussion => Discussion, "An experiment's threads and reviews, with your drafts";
+            get_activity Reader GetActivity => Activity, "Whether anything in an experiment has changed";
+            create_draft Member CreateDraft => SavedDraft, "Draft a comment on lines of a diff, or a follow-up";
+            update_draft Member UpdateDraft => (), "Edit or reconcile a draft";
+            delete_draft Member DeleteDraft => (), "Delete a draft";
+            finish_review Member FinishReview => Review, "Send your drafts as a review";
+            delete_review Member DeleteReview => (), "Delete a review";
+            get_handoff Reader GetHandoff => Handoff, "A review as text for a coding agent";
+            create_reply Agent CreateReply => ReviewReply, "Reply to a review or to one of its comments";
+            delete_reply Member DeleteReply => (), "Delete a reply";
+            resolve_thread Member ResolveThread => (), "Mark a thread as resolved, or open it again";
+            get_agent Reader GetAgent => AgentState, "The configured coding agent";
+            dispatch_review Member DispatchReview => Dispatch, "Send a review to the coding agent";
+            get_dispatch_output Reader GetDispatchOutput => DispatchOutput, "What an agent has printed";
         }
     };
 }
@@ -92,6 +117,10 @@ pub trait Operation: Clone + PartialEq + Serialize + DeserializeOwned + Send + S
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Anyone,
+    /// Changes nothing. For whoever is signed in, and for an agent.
+    Reader,
+    /// For members, and for an agent as far as its mandate goes.
+    Agent,
     Member,
     Admin,
 }
@@ -101,7 +130,9 @@ impl Access {
     pub fn check(self, role: Option<Role>) -> Result<()> {
         use crate::{Error, ErrorKind};
         match (self, role) {
-            (Self::Anyone, _) | (Self::Member, Some(_)) | (Self::Admin, Some(Role::Admin)) => Ok(()),
+            (Self::Anyone, _)
+            | (Self::Reader | Self::Agent | Self::Member, Some(_))
+            | (Self::Admin, Some(Role::Admin)) => Ok(()),
             (_, None) => {
                 Err(Error::new(ErrorKind::Unauthenticated, "sign in, or send an API key as a bearer token"))
             }

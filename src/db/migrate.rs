@@ -9,7 +9,11 @@ use assay_model::{Error, Result};
 use super::{Db, On, Tx, database_error, sql};
 
 /// A released migration never changes; add another.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_initial.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_initial.sql"),
+    include_str!("../../migrations/0002_reviews.sql"),
+    include_str!("../../migrations/0003_external_logs.sql"),
+];
 
 pub async fn run(db: &Db) -> Result<()> {
     // The usual case takes no write lock. An error here means a new store, or comes up again below.

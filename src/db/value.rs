@@ -1,11 +1,11 @@
 //! How Rust values go into columns and come out of them.
 
 use assay_model::{
-    CallId, CandidateId, Error, ExperimentId, JobId, KeyId, Money, Result, RunId, ScenarioId, Timestamp,
-    UserId,
+    CallId, CandidateId, CommentId, Error, ExperimentId, JobId, KeyId, Money, ReplyId, Result, ReviewId,
+    RunId, ScenarioId, ThreadId, Timestamp, UserId,
     auth::Role,
     conversation::Protocol,
-    experiments::{ImportFormat, RunState},
+    experiments::{ImportFormat, ReviewKind, RunState},
     jobs::{JobKind, JobState},
     providers::ModelRef,
     usage::{CallState, Cost, CostBasis, Purpose},
@@ -212,4 +212,5 @@ macro_rules! stored_as_text {
 }
 
 stored_as_text!(UserId, KeyId, CallId, JobId, ExperimentId, CandidateId, ScenarioId, RunId, ModelRef);
+stored_as_text!(ReviewId, ThreadId, CommentId, ReplyId, ReviewKind);
 stored_as_text!(Role, Protocol, CostBasis, JobKind, JobState, ImportFormat, RunState, CallState, Purpose);

@@ -97,6 +97,8 @@ pub fn new_candidate(
         rationale_html: markdown::to_html(&input.rationale),
         rationale: input.rationale,
         patch,
+        groups: input.groups,
+        revision: 1,
         created_by: author,
         created_at: now(),
     })

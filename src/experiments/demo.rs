@@ -7,7 +7,7 @@ use assay_model::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{changes, lifecycle, store};
+use super::{changes, importing, store};
 use crate::{Context, json};
 
 /// The simulator's rules for it. They stand in for a model, so its runs are marked as simulated.
@@ -34,15 +34,17 @@ struct Change {
 pub async fn load_demo(context: &Context, _: LoadDemo) -> Result<Experiment> {
     let demo: Demo = json::parse(include_str!("demo/experiment.json"), "the demo")?;
     let options = ImportOptions { title: Some(demo.title), ..ImportOptions::default() };
-    let input = ImportExperiment { text: format!("{:#}", demo.request), response: None, options };
-    let (mut loaded, source) = lifecycle::new_experiment(input, context.author())?;
+    let input =
+        ImportExperiment { text: format!("{:#}", demo.request), reference: None, response: None, options };
+    let (mut loaded, source) = importing::new_experiment(input, context.author())?;
     loaded.synthetic = true;
     let (experiment, protocol) = (loaded.id, loaded.protocol);
 
     let mut tx = context.db.begin().await?;
     store::insert_experiment(&mut tx, &loaded, &source).await?;
     for Change { label, rationale, patch, .. } in demo.candidates {
-        let input = CreateCandidate { experiment, label, rationale, patch, edits: Vec::new() };
+        let input =
+            CreateCandidate { experiment, label, rationale, patch, edits: Vec::new(), groups: Vec::new() };
         let candidate = changes::new_candidate(protocol, &source.request, input, context.author())?;
         store::insert_candidate(&mut tx, experiment, &candidate).await?;
         loaded.candidates.push(candidate);

@@ -1,32 +1,20 @@
-//! Importing, listing, renaming and deleting experiments.
+//! Listing, renaming and deleting experiments.
 
 use assay_model::{
     Error, Result,
     experiments::{
-        DeleteExperiment, Experiment, ExperimentPage, GetExperiment, GetSource, ImportExperiment,
-        ListExperiments, RenameExperiment, Source,
+        DeleteExperiment, Experiment, ExperimentPage, GetExperiment, GetSource, ListExperiments,
+        RenameExperiment, Source,
     },
 };
 
-use super::{
-    import::{self, Imported},
-    replay, store,
-};
+use super::{replay, store};
 use crate::{
-    Context, jobs, protocol,
-    support::{blocking, new_id, now, page, short_text},
+    Context, jobs,
+    support::{page, short_text},
 };
 
 const PAGE_SIZE: u32 = 50;
-
-pub async fn import_experiment(context: &Context, input: ImportExperiment) -> Result<Experiment> {
-    let author = context.author();
-    let (experiment, source) = blocking(move || new_experiment(input, author)).await?;
-    let mut tx = context.db.begin().await?;
-    store::insert_experiment(&mut tx, &experiment, &source).await?;
-    tx.commit().await?;
-    Ok(experiment)
-}
 
 pub async fn list_experiments(context: &Context, input: ListExperiments) -> Result<ExperimentPage> {
     let search: String = input.search.unwrap_or_default().chars().take(1_000).collect();
@@ -68,31 +56,4 @@ pub async fn delete_experiment(context: &Context, DeleteExperiment { id }: Delet
     }
     store::delete_experiment(&mut tx, id).await?;
     tx.commit().await
-}
-
-pub fn new_experiment(input: ImportExperiment, author: String) -> Result<(Experiment, Source)> {
-    let Imported { title, format, protocol, original, request, response, mut notes } =
-        import::read(&input.text, input.response.as_deref(), &input.options)?;
-    if let Some(Err(error)) = response.as_deref().map(|response| protocol::read_recorded(protocol, response))
-    {
-        notes.push(format!("The historical response holds no answer: {}", error.message));
-    }
-    let experiment = Experiment {
-        id: new_id(),
-        title: short_text(&title, "title")?,
-        revision: 1,
-        synthetic: false,
-        format,
-        protocol,
-        model: request["model"].as_str().map(str::to_owned),
-        notes,
-        has_historical_response: response.is_some(),
-        created_by: author,
-        created_at: now(),
-        candidates: Vec::new(),
-        scenarios: Vec::new(),
-        batches: 0,
-        summaries: Vec::new(),
-    };
-    Ok((experiment, Source { original, request, response }))
 }

@@ -7,10 +7,14 @@ pub(crate) mod replay;
 
 mod changes;
 mod demo;
+mod importing;
 mod lifecycle;
+mod observers;
 mod origin;
 mod review;
+mod sources;
 mod store;
+mod unbuilt;
 
 pub use demo::DEMO_SCRIPT;
 
@@ -21,11 +25,12 @@ pub(crate) mod operations {
             preview_change,
         },
         demo::load_demo,
-        lifecycle::{
-            delete_experiment, get_experiment, get_source, import_experiment, list_experiments,
-            rename_experiment,
-        },
+        importing::{import_experiment, list_import_entries},
+        lifecycle::{delete_experiment, get_experiment, get_source, list_experiments, rename_experiment},
+        observers::{list_observers, set_observers},
         replay::{delete_batch, get_batch, get_run, list_batches, list_runs, plan_replay, start_replay},
         review::get_diff,
+        sources::{delete_log_source, list_log_source_choices, list_log_sources, save_log_source},
+        unbuilt::*,
     };
 }

@@ -25,7 +25,7 @@ struct Change {
 }
 
 pub async fn get_diff(context: &Context, input: GetDiff) -> Result<Comparison> {
-    let GetDiff { experiment, candidate, scenario, artifact } = input;
+    let GetDiff { experiment, candidate, scenario, artifact, .. } = input;
     let db = &context.db;
     let base = store::base(db, experiment).await?;
     let changed = load_candidate(db, experiment, candidate).await?;
@@ -71,7 +71,16 @@ pub async fn get_diff(context: &Context, input: GetDiff) -> Result<Comparison> {
                     Some(error) => missing(label, &format!("No reply: {error}")),
                     None => answer_side(artifact, label, right),
                 };
-                Ok(Comparison { artifact, left, right, diff: diff::text(&left_text, &right_text) })
+                Ok(Comparison {
+                    candidate,
+                    scenario,
+                    digest: String::new(),
+                    groups: vec![],
+                    artifact,
+                    left,
+                    right,
+                    diff: diff::text(&left_text, &right_text),
+                })
             })
             .await
         }
@@ -105,6 +114,10 @@ async fn compare_requests(
         let labels: Vec<String> = [candidate.label, scenario.label].into_iter().flatten().collect();
         let right = side(&if labels.is_empty() { ORIGINAL.to_owned() } else { labels.join(" · ") });
         Ok(Comparison {
+            candidate: CandidateRef::Baseline,
+            scenario: ScenarioRef::Original,
+            digest: String::new(),
+            groups: vec![],
             artifact,
             left: side(ORIGINAL),
             right,
@@ -123,6 +136,10 @@ async fn compare_source(db: &Db, experiment: ExperimentId) -> Result<Comparison>
         let diff = diff::json(Some(&imported), Some(&source.request));
         let place = if pointer.is_empty() { String::new() } else { format!(", at {pointer}") };
         Ok(Comparison {
+            candidate: CandidateRef::Baseline,
+            scenario: ScenarioRef::Original,
+            digest: String::new(),
+            groups: vec![],
             artifact: Artifact::Source,
             left: side(&format!("Imported document{place}")),
             right: side("Request to replay"),

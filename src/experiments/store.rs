@@ -103,6 +103,7 @@ pub async fn heading(db: &Db, id: ExperimentId) -> Result<Experiment> {
             model: row.optional("model")?,
             notes: row.json("notes")?,
             has_historical_response: row.get("has_response")?,
+            provenance: row.json("provenance")?,
             created_by: row.get("created_by")?,
             created_at: row.get("created_at")?,
             candidates: Vec::new(),
@@ -253,6 +254,8 @@ fn read_candidate(row: &Row) -> Result<Candidate> {
         rationale_html: markdown::to_html(&rationale),
         rationale,
         patch: row.json("patch")?,
+        groups: row.json("edit_groups")?,
+        revision: row.get("revision")?,
         created_by: row.get("created_by")?,
         created_at: row.get("created_at")?,
     })

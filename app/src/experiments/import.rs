@@ -182,6 +182,7 @@ impl Fields {
 
     fn options(self) -> Result<ImportOptions> {
         Ok(ImportOptions {
+            source: None,
             title: optional_text(self.title),
             format: parsed(self.format, "format")?,
             protocol: parsed(self.protocol, "protocol")?,

@@ -4,6 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde_json::Value;
 
+use super::EditGroup;
 use crate::{CandidateId, Error, ExperimentId, ScenarioId, Timestamp, checks::Check};
 
 /// Declares a choice between the unchanged source, which has a name, and a stored change.
@@ -83,6 +84,9 @@ records! {
         pub rationale_html: String,
         /// RFC 6902 operations and `replace-text`, always from the experiment's source.
         pub patch: Vec<Value>,
+        pub groups: Vec<EditGroup>,
+        /// Of its groups, which alone can change.
+        pub revision: u32,
         pub created_by: String,
         pub created_at: Timestamp,
     }
@@ -141,6 +145,9 @@ inputs! {
         pub patch: Vec<Value>,
         #[serde(default)]
         pub edits: Vec<FieldEdit>,
+        /// The operations of `patch`, by requirement.
+        #[serde(default)]
+        pub groups: Vec<EditGroup>,
     }
 
     pub struct CreateScenario {

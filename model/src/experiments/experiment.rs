@@ -1,46 +1,11 @@
-//! An experiment and how it is imported.
-
-use std::collections::BTreeMap;
+//! An experiment: an imported request with its changes.
 
 use serde_json::Value;
 
-use super::{Candidate, Scenario, Summary};
+use super::{Candidate, ImportFormat, Scenario, Summary};
 use crate::{ExperimentId, Timestamp, conversation::Protocol};
 
-keywords! {
-    pub enum ImportFormat as "import format" {
-        /// A request body in any of the three protocols.
-        Request = "request", "Request";
-        /// `{"request", "response"}`, where either may be an HTTP envelope with a `body`.
-        Capture = "capture", "Capture";
-        /// A log record with the request in `params`, or wherever the mapping says.
-        Log = "log", "Log";
-    }
-}
-
 records! {
-    /// JSON Pointers, from the root of the imported document, for shapes that Assay does not know.
-    #[derive(Default)]
-    #[serde(default, deny_unknown_fields)]
-    pub struct Mapping {
-        pub request_pointer: Option<String>,
-        pub response_pointer: Option<String>,
-        /// Top-level request fields to set, each from a pointer.
-        pub fields: BTreeMap<String, String>,
-    }
-
-    #[derive(Default)]
-    #[serde(default, deny_unknown_fields)]
-    pub struct ImportOptions {
-        /// Taken from the request unless set.
-        pub title: Option<String>,
-        /// Recognised by shape unless set.
-        pub format: Option<ImportFormat>,
-        /// Recognised by shape unless set.
-        pub protocol: Option<Protocol>,
-        pub mapping: Mapping,
-    }
-
     pub struct ExperimentListing {
         pub id: ExperimentId,
         pub title: String,
@@ -71,6 +36,8 @@ records! {
         /// What the import changed, rebuilt or noticed.
         pub notes: Vec<String>,
         pub has_historical_response: bool,
+        /// Each bundle that it has travelled in, oldest first.
+        pub provenance: Vec<Provenance>,
         pub created_by: String,
         pub created_at: Timestamp,
         /// Oldest first, here and in `scenarios`.
@@ -78,6 +45,16 @@ records! {
         pub scenarios: Vec<Scenario>,
         pub batches: u32,
         pub summaries: Vec<Summary>,
+    }
+
+    pub struct Provenance {
+        /// Its ID in the workspace that exported it.
+        pub experiment: ExperimentId,
+        pub assay_version: String,
+        pub exported_by: String,
+        pub exported_at: Timestamp,
+        pub imported_by: String,
+        pub imported_at: Timestamp,
     }
 
     pub struct Source {
@@ -91,15 +68,6 @@ records! {
 }
 
 inputs! {
-    /// Files go to `POST /upload/experiment`: multipart `file`, `response` and `options` (JSON).
-    pub struct ImportExperiment {
-        pub text: String,
-        /// A historical response: JSON, or the text of a stream.
-        pub response: Option<String>,
-        #[serde(default)]
-        pub options: ImportOptions,
-    }
-
     pub struct LoadDemo {}
 
     /// Newest first, 50 to a page.

@@ -1,11 +1,23 @@
-//! Experiments: an imported request, changes to it, and their replays.
+//! Experiments: an imported request, changes to it, their replays and their reviews.
 
 mod changes;
+mod discussion;
+mod dispatch;
 mod experiment;
+mod groups;
+mod importing;
+mod observers;
 mod replay;
 mod review;
+mod sources;
 
 pub use changes::*;
+pub use discussion::*;
+pub use dispatch::*;
 pub use experiment::*;
+pub use groups::*;
+pub use importing::*;
+pub use observers::*;
 pub use replay::*;
 pub use review::*;
+pub use sources::*;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{CandidateRef, ScenarioRef};
+use super::{CandidateRef, ExternalEvidence, ScenarioRef, Tracking};
 use crate::{
     ExperimentId, JobId, Money, RunId, Timestamp,
     checks::CheckResult,
@@ -134,6 +134,8 @@ records! {
         pub latency_ms: Option<u32>,
         pub cost: Option<Cost>,
         pub error: Option<String>,
+        /// One for each observer of its provider.
+        pub external_evidence: Vec<ExternalEvidence>,
     }
 
     pub struct RunPage {
@@ -166,6 +168,7 @@ records! {
         pub first_token_ms: Option<u32>,
         pub usage: Option<Usage>,
         pub checks: Vec<CheckResult>,
+        pub tracking: Option<Tracking>,
     }
 }
 

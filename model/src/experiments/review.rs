@@ -1,6 +1,6 @@
 //! The diffs of the review page.
 
-use super::{CandidateRef, ScenarioRef};
+use super::{CandidateRef, GroupedDiff, ScenarioRef};
 use crate::{ExperimentId, JobId, RunId, diff::Diff, providers::ModelRef};
 
 keywords! {
@@ -25,10 +25,24 @@ keywords! {
 records! {
     pub struct Comparison {
         pub artifact: Artifact,
+        pub candidate: CandidateRef,
+        pub scenario: ScenarioRef,
         pub left: Side,
         pub right: Side,
         /// A side that is `missing` counts as empty.
         pub diff: Diff,
+        /// The same for two comparisons exactly when their lines are.
+        pub digest: String,
+        /// For the prompt of a candidate that has groups. Edits in no group come last, as "Other edits".
+        pub groups: Vec<GroupedDiff>,
+    }
+
+    /// The runs on the two sides of a comparison.
+    #[derive(Copy)]
+    #[serde(deny_unknown_fields)]
+    pub struct ShownRuns {
+        pub left: Option<RunId>,
+        pub right: Option<RunId>,
     }
 
     pub struct Side {
@@ -56,5 +70,30 @@ inputs! {
         pub scenario: Option<ScenarioRef>,
         #[serde(default)]
         pub artifact: Artifact,
+        /// For responses and checks: compare these runs, and not the latest.
+        pub runs: Option<ShownRuns>,
+    }
+}
+
+impl Artifact {
+    /// Whether it shows what runs gave, and so changes with each replay.
+    pub fn is_outcome(self) -> bool {
+        matches!(self, Self::Response | Self::Checks)
+    }
+
+    pub fn depends_on_candidate(self) -> bool {
+        !matches!(self, Self::Input | Self::Source)
+    }
+
+    pub fn depends_on_scenario(self) -> bool {
+        !matches!(self, Self::Prompt | Self::Source)
+    }
+}
+
+impl Comparison {
+    /// What an anchor on this comparison takes as its `runs`.
+    pub fn runs(&self) -> Option<ShownRuns> {
+        let id = |side: &Side| side.run.as_ref().map(|run| run.id);
+        self.artifact.is_outcome().then(|| ShownRuns { left: id(&self.left), right: id(&self.right) })
     }
 }

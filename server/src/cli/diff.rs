@@ -39,7 +39,8 @@ impl Diff {
                 candidates.last().map(|latest| latest.id).into()
             }
         };
-        let comparison = context.get_diff(GetDiff { experiment, candidate, scenario, artifact }).await?;
+        let comparison =
+            context.get_diff(GetDiff { experiment, candidate, scenario, artifact, runs: None }).await?;
         let unified = unified(&comparison);
         if text {
             return io::print_text(&io::printable(&unified));

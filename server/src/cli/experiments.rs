@@ -1,11 +1,10 @@
-//! Importing, changing, listing and deleting experiments.
+//! Changing, listing and deleting experiments.
 
 use std::path::PathBuf;
 
 use assay_core::{Context, experiments::patch, judging};
 use assay_model::{
-    Error, ExperimentId, Result,
-    conversation::Protocol,
+    ExperimentId, Result,
     operations::{Backend, prelude::*},
 };
 
@@ -16,8 +15,6 @@ use super::{
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Import a request, a capture or a log record as an experiment
-    Import(Import),
     /// List experiments, newest first
     List {
         /// Match the title, the model or the ID
@@ -71,32 +68,6 @@ pub enum Command {
     },
 }
 
-#[derive(clap::Args)]
-pub struct Import {
-    /// A JSON file, or - for stdin
-    file: PathBuf,
-    /// request, capture or log [default: recognised by shape]
-    #[arg(long)]
-    format: Option<ImportFormat>,
-    /// chat, responses or messages [default: recognised by shape]
-    #[arg(long)]
-    protocol: Option<Protocol>,
-    #[arg(long)]
-    title: Option<String>,
-    /// A historical response: JSON, or the text of a stream
-    #[arg(long, value_name = "FILE")]
-    response: Option<PathBuf>,
-    /// Where the request is in the file, as a JSON Pointer
-    #[arg(long, value_name = "POINTER")]
-    request_pointer: Option<String>,
-    /// Where the response is in the file
-    #[arg(long, value_name = "POINTER")]
-    response_pointer: Option<String>,
-    /// Set a top-level request field from elsewhere in the file
-    #[arg(long = "field", value_name = "NAME=POINTER", value_parser = mapped_field)]
-    fields: Vec<(String, String)>,
-}
-
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Deletable {
     Experiment,
@@ -108,7 +79,6 @@ pub enum Deletable {
 impl Command {
     pub(super) async fn run(self, context: &Context) -> Result<Exit> {
         match self {
-            Self::Import(import) => print(&context.import_experiment(import.read()?).await?),
             Self::List { search, before } => {
                 print(&context.list_experiments(ListExperiments { search, before }).await?)
             }
@@ -130,6 +100,7 @@ impl Command {
                             rationale,
                             patch,
                             edits: Vec::new(),
+                            groups: Vec::new(),
                         })
                         .await?,
                 )
@@ -171,24 +142,4 @@ impl Command {
             }
         }
     }
-}
-
-impl Import {
-    fn read(self) -> Result<ImportExperiment> {
-        let Self { file, format, protocol, title, response, request_pointer, response_pointer, fields } =
-            self;
-        let mapping = Mapping { request_pointer, response_pointer, fields: fields.into_iter().collect() };
-        Ok(ImportExperiment {
-            text: io::read(&file)?,
-            response: response.as_deref().map(io::read).transpose()?,
-            options: ImportOptions { title, format, protocol, mapping },
-        })
-    }
-}
-
-fn mapped_field(text: &str) -> Result<(String, String)> {
-    let (name, pointer) = text
-        .split_once('=')
-        .ok_or_else(|| Error::invalid("write NAME=POINTER, such as model=/meta/model"))?;
-    Ok((name.to_owned(), pointer.to_owned()))
 }

@@ -3,7 +3,9 @@
 mod accounts;
 mod diff;
 mod experiments;
+mod import;
 mod io;
+mod logs;
 mod providers;
 mod replay;
 mod serve;
@@ -42,6 +44,8 @@ enum Command {
 
 #[derive(Subcommand)]
 enum WorkspaceCommand {
+    /// Import a request, a curl command, a capture or a log record as an experiment
+    Import(import::Import),
     #[command(flatten)]
     Experiments(experiments::Command),
     #[command(flatten)]
@@ -54,6 +58,8 @@ enum WorkspaceCommand {
     /// Manage models and their prices
     #[command(subcommand)]
     Model(providers::ModelCommand),
+    #[command(flatten)]
+    Logs(logs::Command),
     /// Sum the ledger
     Usage,
     /// Manage users
@@ -124,6 +130,8 @@ impl WorkspaceCommand {
     async fn run(self, context: &Context) -> Result<Exit> {
         match self {
             Self::Experiments(command) => command.run(context).await,
+            Self::Import(command) => command.run(context).await,
+            Self::Logs(command) => command.run(context).await,
             Self::Replay(command) => command.run(context).await,
             Self::Diff(command) => command.run(context).await,
             Self::Provider(command) => command.run(context).await,

@@ -94,6 +94,7 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
         ("/api/{operation}", post(api::call).layer(DefaultBodyLimit::max(MAX_BODY_BYTES))),
         ("/events/jobs/{id}", get(events::job)),
         ("/upload/experiment", post(upload::experiment).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
+        ("/upload/entries", post(upload::entries).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
     ]
 }
 

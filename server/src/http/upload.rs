@@ -48,7 +48,7 @@ pub async fn experiment(
         }
     }
     let text = text.ok_or_else(|| Error::invalid("the upload has no part named `file`"))?;
-    Ok(Json(context.import_experiment(ImportExperiment { text, response, options }).await?))
+    Ok(Json(context.import_experiment(ImportExperiment { text, reference: None, response, options }).await?))
 }
 
 fn unreadable(error: MultipartError) -> Error {
@@ -60,4 +60,8 @@ fn unreadable(error: MultipartError) -> Error {
 
 fn too_large() -> Error {
     Error::too_large("the file", MAX_IMPORT_BYTES).at("text")
+}
+
+pub async fn entries() -> Failure {
+    Error::invalid("UNBUILT").into()
 }

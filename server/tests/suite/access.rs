@@ -15,7 +15,10 @@ const ANONYMOUS_OPERATIONS: &[&str] = &["get_sign_in_state", "sign_in", "set_up"
 const MEMBER_OPERATIONS: &str = "sign_out change_password list_model_choices get_job cancel_job resume_job \
     import_experiment load_demo list_experiments get_experiment get_source rename_experiment delete_experiment \
     get_editable_fields preview_change create_candidate delete_candidate create_scenario delete_scenario \
-    plan_replay start_replay list_batches get_batch delete_batch list_runs get_run get_diff";
+    plan_replay start_replay list_batches get_batch delete_batch list_runs get_run get_diff \
+    list_import_entries list_log_source_choices list_edits group_edits get_discussion get_activity create_draft \
+    update_draft delete_draft finish_review delete_review get_handoff create_reply delete_reply resolve_thread \
+    get_agent get_dispatch_output";
 
 /// Every server function, route and page, with any parameter filled in.
 fn everything() -> Vec<(&'static str, String)> {

@@ -278,7 +278,7 @@ pub fn be_kind() -> Value {
 }
 
 pub fn import(text: &str) -> ImportExperiment {
-    ImportExperiment { text: text.into(), response: None, options: ImportOptions::default() }
+    ImportExperiment { text: text.into(), reference: None, response: None, options: ImportOptions::default() }
 }
 
 pub fn candidate(experiment: ExperimentId, patch: Value) -> CreateCandidate {

@@ -34,18 +34,22 @@ pub fn CandidatePage() -> impl IntoView {
     let (task, label, rationale) = (Task::new(), RwSignal::new(String::new()), RwSignal::new(String::new()));
     confirm_leaving(move || draft.is_edited() || !label.read().is_empty() || !rationale.read().is_empty());
     let may_change = Callback::new(move |()| !draft.is_edited() || confirm_discarding());
-    let submit =
-        move || {
-            let operation = draft.change().map(|PreviewChange { experiment, patch, edits }| {
-                CreateCandidate { experiment, label: label.get(), rationale: rationale.get(), patch, edits }
-            });
-            task.submit(operation, move |candidate| {
-                opened.experiment.reload();
-                if let Some(id) = opened.id.get() {
-                    address.go(links::review(id, Some(CandidateRef::Id(candidate.id)), None));
-                }
-            });
-        };
+    let submit = move || {
+        let operation = draft.change().map(|PreviewChange { experiment, patch, edits }| CreateCandidate {
+            experiment,
+            label: label.get(),
+            rationale: rationale.get(),
+            patch,
+            edits,
+            groups: Vec::new(),
+        });
+        task.submit(operation, move |candidate| {
+            opened.experiment.reload();
+            if let Some(id) = opened.id.get() {
+                address.go(links::review(id, Some(CandidateRef::Id(candidate.id)), None));
+            }
+        });
+    };
     let starting_point = move |experiment: Experiment| {
         let candidates =
             experiment.candidates.into_iter().map(|candidate| (candidate.id.to_string(), candidate.label));

@@ -17,7 +17,7 @@ const OUTCOME_LINES: usize = 20;
 
 #[component]
 pub fn ComparisonView(comparison: Comparison) -> impl IntoView {
-    let Comparison { artifact, left, right, diff } = comparison;
+    let Comparison { artifact, left, right, diff, .. } = comparison;
     let view_parameter = use_parameter::<String>("view");
     let layout = Signal::derive(move || match view_parameter.read().as_deref() {
         Some("unified") => DiffLayout::Unified,

@@ -31,6 +31,7 @@ pub fn ReviewPage() -> impl IntoView {
         candidate: selection.candidate(experiment),
         scenario: Some(selection.scenario(experiment)),
         artifact,
+        runs: None,
     };
     let request = Query::after(experiment, move |experiment| {
         selection

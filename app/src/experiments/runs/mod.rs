@@ -2,6 +2,7 @@
 
 mod checks;
 mod drawer;
+mod evidence;
 mod run;
 
 use assay_model::{

@@ -7,7 +7,7 @@ use assay_model::{
 };
 use leptos::{html, prelude::*};
 
-use super::checks::CheckResults;
+use super::{checks::CheckResults, evidence::RunEvidence};
 use crate::{
     components::{
         Button, CopyButton, Emphasis, Fact, Glyph, LongText, MessageView, Notice, ParameterTabs,
@@ -94,6 +94,7 @@ fn Messages(run: Run) -> impl IntoView {
             </div>
             {run.translation_notes.into_iter().map(note).collect_view()}
             <dl class="facts">{facts}</dl>
+            <RunEvidence evidence=run.listing.external_evidence tracking=run.tracking />
         </div>
         <footer class="drawer-foot">
             <span class="muted small grow">"Tool calls are shown as data and never executed."</span>

@@ -259,6 +259,7 @@ pub async fn run(db: &Db, id: RunId) -> Result<Option<Run>> {
             first_token_ms: row.optional("first_token_ms")?,
             usage: reply.as_ref().and_then(|reply| reply.usage),
             reply,
+            tracking: None,
             checks: row.optional_json("checks")?.unwrap_or_default(),
         })
     })
@@ -280,6 +281,7 @@ fn read_listing(row: &Row) -> Result<RunListing> {
         latency_ms: row.optional("latency_ms")?,
         cost: row.cost()?,
         error: row.optional("error")?,
+        external_evidence: row.optional_json("external_evidence")?.unwrap_or_default(),
     })
 }
 

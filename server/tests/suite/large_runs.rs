@@ -1,0 +1,1 @@
+//! Runs with many messages and images.

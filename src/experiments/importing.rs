@@ -1,0 +1,58 @@
+//! Making an experiment of a file or a log record.
+
+use assay_model::{
+    Error, Result,
+    experiments::{Experiment, ImportEntries, ImportExperiment, ListImportEntries, Source},
+};
+
+use super::{
+    import::{self, Imported},
+    sources, store,
+};
+use crate::{
+    Context, protocol,
+    support::{blocking, new_id, now, short_text},
+};
+
+pub async fn list_import_entries(_: &Context, _: ListImportEntries) -> Result<ImportEntries> {
+    Err(Error::internal("UNBUILT"))
+}
+
+pub async fn import_experiment(context: &Context, input: ImportExperiment) -> Result<Experiment> {
+    let author = context.author();
+    let (input, origin) = sources::resolve(context, input).await?;
+    let (mut experiment, source) = blocking(move || new_experiment(input, author)).await?;
+    experiment.notes.splice(..0, origin);
+    let mut tx = context.db.begin().await?;
+    store::insert_experiment(&mut tx, &experiment, &source).await?;
+    tx.commit().await?;
+    Ok(experiment)
+}
+
+pub fn new_experiment(input: ImportExperiment, author: String) -> Result<(Experiment, Source)> {
+    let Imported { title, format, protocol, original, request, response, mut notes } =
+        import::read(&input.text, input.response.as_deref(), &input.options)?;
+    if let Some(Err(error)) = response.as_deref().map(|response| protocol::read_recorded(protocol, response))
+    {
+        notes.push(format!("The historical response holds no answer: {}", error.message));
+    }
+    let experiment = Experiment {
+        id: new_id(),
+        title: short_text(&title, "title")?,
+        revision: 1,
+        synthetic: false,
+        format,
+        protocol,
+        model: request["model"].as_str().map(str::to_owned),
+        notes,
+        has_historical_response: response.is_some(),
+        provenance: Vec::new(),
+        created_by: author,
+        created_at: now(),
+        candidates: Vec::new(),
+        scenarios: Vec::new(),
+        batches: 0,
+        summaries: Vec::new(),
+    };
+    Ok((experiment, Source { original, request, response }))
+}
