@@ -1,12 +1,10 @@
 //! The HTTP clients that calls go out on.
 
-use std::{sync::OnceLock, time::Duration};
+use std::{error::Error as _, sync::OnceLock, time::Duration};
 
 use assay_model::{Error, Result};
 use reqwest::{Client, ClientBuilder};
-use url::Host;
-
-use super::catalog::Endpoint;
+use url::{Host, Url};
 
 /// Each is built on first use, since loading certificates takes longer than most commands do.
 #[derive(Default)]
@@ -29,10 +27,15 @@ pub fn client_builder() -> ClientBuilder {
         .connect_timeout(Duration::from_secs(15))
 }
 
+/// reqwest's own message is only "error sending request"; the cause is at the end of its chain.
+pub fn root_cause(error: &reqwest::Error) -> String {
+    let cause = std::iter::successors(error.source(), |&cause| cause.source()).last();
+    cause.map_or_else(|| error.to_string(), ToString::to_string)
+}
+
 impl Clients {
-    /// A provider on this machine is never reached through the environment's proxy, which would see its key.
-    pub fn reaching(&self, endpoint: &Endpoint) -> Result<&Client> {
-        let url = &endpoint.call_url;
+    /// A service on this machine is never reached through the environment's proxy, which would see its key.
+    pub fn reaching(&self, url: &Url) -> Result<&Client> {
         let is_local = match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
             Some(Host::Ipv6(address)) => address.is_loopback(),

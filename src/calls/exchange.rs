@@ -60,6 +60,7 @@ pub struct Outcome {
     pub raw: Vec<Bytes>,
     /// What the caller's protocol could not carry of the answer.
     pub notes: Vec<String>,
+    headers: HeaderMap,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -71,8 +72,7 @@ struct Attempt {
     ticket: Ticket,
     route: Arc<Route>,
     started_at: Timestamp,
-    provider_request_id: Option<String>,
-    retry_after: Option<Duration>,
+    headers: HeaderMap,
     raw: Vec<Bytes>,
 }
 
@@ -82,17 +82,17 @@ impl Calls {
         let endpoint = &call.route.endpoint;
         let request = self
             .clients
-            .reaching(endpoint)?
+            .reaching(&endpoint.call_url)?
             .post(endpoint.call_url.clone())
             .headers(endpoint.headers.clone());
+        let request = call.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
         let request = request.header(CONTENT_TYPE, "application/json").body(call.outgoing.body.clone());
         (ticket.progress, ticket.sent_at) = (Progress::Unseen, Instant::now());
         let mut attempt = Attempt {
             ticket,
             route: call.route.clone(),
             started_at: now(),
-            provider_request_id: None,
-            retry_after: None,
+            headers: HeaderMap::new(),
             raw: Vec::new(),
         };
 
@@ -104,8 +104,9 @@ impl Calls {
             }
             Ok(Err(error)) => Err(ProviderError::new(Fault::Failed, endpoint.describe(&error))),
             Ok(Ok(mut response)) => {
-                attempt.read_head(&response);
-                if is_stream(&response, call.outgoing.stream) {
+                let is_streamed = is_stream(&response, call.outgoing.stream);
+                attempt.read_head(&mut response);
+                if is_streamed {
                     attempt.ticket.progress = Progress::Streaming { output_bytes: 0, usage: None };
                     let relay = Relay::new(endpoint.protocol, call.client_protocol, call.outgoing.hide_usage);
                     return Ok(Exchange::Stream(Box::new(Stream {
@@ -124,6 +125,11 @@ impl Calls {
 }
 
 impl Outcome {
+    /// A response header as it came, so it may quote the provider's key.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        header(&self.headers, name)
+    }
+
     /// Refused at no cost, for a reason outside the request: load, a connection, a key, credit or a name.
     pub fn may_succeed_later(&self) -> bool {
         let is_about_access = self
@@ -176,13 +182,10 @@ impl Stream {
 }
 
 impl Attempt {
-    fn read_head(&mut self, response: &Response) {
-        let headers = response.headers();
+    fn read_head(&mut self, response: &mut Response) {
+        self.headers = std::mem::take(response.headers_mut());
         self.ticket.entry.http_status = Some(response.status().as_u16());
-        self.ticket.entry.simulated |= headers.contains_key(SIMULATED_HEADER);
-        self.provider_request_id =
-            header(headers, "x-request-id").or(header(headers, "request-id")).map(str::to_owned);
-        self.retry_after = retry_after(headers);
+        self.ticket.entry.simulated |= self.headers.contains_key(SIMULATED_HEADER);
     }
 
     async fn read_whole(&mut self, response: &mut Response) -> Result<Reply, ProviderError> {
@@ -225,7 +228,10 @@ impl Attempt {
     }
 
     fn settle(self, mut result: Result<Reply, ProviderError>, notes: Vec<String>) -> Outcome {
-        let Self { mut ticket, route, started_at, provider_request_id, retry_after, raw } = self;
+        let Self { mut ticket, route, started_at, headers, raw } = self;
+        let mut provider_request_id =
+            header(&headers, "x-request-id").or(header(&headers, "request-id")).map(str::to_owned);
+        provider_request_id.iter_mut().for_each(|id| route.endpoint.scrub(id));
         match &mut result {
             Ok(reply) => {
                 ticket.progress = match (reply.usage, reply.reported_cost_usd) {
@@ -239,7 +245,7 @@ impl Attempt {
         ticket.settle(if result.is_ok() { CallState::Completed } else { CallState::Failed });
 
         let entry = &ticket.entry;
-        let after = retry_after.or_else(|| result.as_ref().err()?.retry_after());
+        let after = retry_after(&headers).or_else(|| result.as_ref().err()?.retry_after());
         let may_pass =
             result.as_ref().is_err_and(|error| matches!(error.kind, Fault::RateLimited | Fault::Overloaded));
         Outcome {
@@ -255,6 +261,7 @@ impl Attempt {
             first_token_ms: entry.first_token_ms,
             raw,
             notes,
+            headers,
         }
     }
 }

@@ -1,11 +1,14 @@
 //! The one path to a model: prepare, reserve, dispatch, and settle on every exit.
 
+mod address;
 mod body;
 mod budget;
 pub mod catalog;
 mod clients;
 mod complete;
 mod exchange;
+mod fetch;
+mod headers;
 mod ledger;
 mod limits;
 pub mod pricing;
@@ -13,7 +16,7 @@ mod store;
 mod ticket;
 mod usage;
 
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use assay_model::{Money, Result, conversation::Protocol, usage::Purpose};
 use bytes::Bytes;
@@ -28,11 +31,14 @@ use crate::{
     protocol::{self, Outgoing, Target},
 };
 
+pub use address::{checked_base_url, checked_url, credential_in_url};
 pub use budget::{Budget, Cap, Spending};
 pub use catalog::StartSimulator;
 pub use clients::client_builder;
 pub use complete::Completion;
 pub use exchange::{Exchange, Outcome, SIMULATED_HEADER, header};
+pub use fetch::{FetchLimits, Fetched, Fetcher, unset_variables};
+pub use headers::{check_added_header, check_kept_header};
 pub use store::{interrupt_reserved, may_have_reached_a_model, spending_of_job};
 pub use ticket::{Denied, Ticket};
 
@@ -61,6 +67,8 @@ pub struct Call {
     pub purpose: Purpose,
     /// What the call belongs to, such as a run, so that it can be found in the ledger after a crash.
     pub subject: Option<String>,
+    /// Sent besides the provider's own. Each has passed [`check_added_header`].
+    pub headers: BTreeMap<String, String>,
 }
 
 impl Calls {
@@ -89,7 +97,7 @@ impl Call {
             max_output_tokens: route.model.max_output_tokens,
         };
         let outgoing = protocol::prepare(client_protocol, body, &target)?;
-        Ok(Self { route, client_protocol, outgoing, purpose, subject: None })
+        Ok(Self { route, client_protocol, outgoing, purpose, subject: None, headers: BTreeMap::new() })
     }
 
     /// The most output tokens that it can produce, by its own limit or else the model's.

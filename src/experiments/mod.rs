@@ -17,6 +17,7 @@ mod store;
 mod unbuilt;
 
 pub use demo::DEMO_SCRIPT;
+pub use observers::check_imported_evidence;
 
 pub(crate) mod operations {
     pub use super::{

@@ -37,7 +37,7 @@ pub use relay::Relay;
 pub use reply::{read_recorded, read_response, write_response};
 pub use request::read_messages;
 pub use size::InputSize;
-pub use sse::Framer;
+pub use sse::{Frame, Framer, frames};
 pub use target::{Dialect, Target};
 
 /// What follows a provider's base URL.

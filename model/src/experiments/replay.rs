@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{CandidateRef, ExternalEvidence, ScenarioRef, Tracking};
+use super::{BatchLogs, CandidateRef, ExternalEvidence, ScenarioRef, Tracking};
 use crate::{
     ExperimentId, JobId, Money, RunId, Timestamp,
     checks::CheckResult,
@@ -110,6 +110,8 @@ records! {
         pub scenarios: u32,
         pub repeats: u32,
         pub counts: RunCounts,
+        /// One for each observer of its runs.
+        pub logs: Vec<BatchLogs>,
     }
 
     pub struct BatchPage {

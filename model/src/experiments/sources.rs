@@ -27,6 +27,8 @@ records! {
         pub name: String,
         pub revision: u32,
         pub settings: LogSourceSettings,
+        /// Those of its variables that are not set where Assay runs.
+        pub unset_variables: Vec<String>,
     }
 
     pub struct LogSourceChoice {
@@ -49,5 +51,11 @@ inputs! {
 
     pub struct DeleteLogSource {
         pub name: String,
+    }
+}
+
+impl LogSource {
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name.trim().to_lowercase()
     }
 }

@@ -55,7 +55,7 @@ impl Import {
     }
 }
 
-fn mapped_field(text: &str) -> Result<(String, String)> {
+pub(super) fn mapped_field(text: &str) -> Result<(String, String)> {
     let (name, pointer) = text
         .split_once('=')
         .ok_or_else(|| Error::invalid("write NAME=POINTER, such as model=/meta/model"))?;

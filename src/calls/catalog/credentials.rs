@@ -15,6 +15,8 @@ use secrecy::SecretString;
 use tempfile::NamedTempFile;
 use url::Url;
 
+use crate::secrets;
+
 /// A file holds two lines: the origin that the key was pasted for, then the key.
 pub struct Credentials {
     folder: PathBuf,
@@ -81,4 +83,20 @@ impl Credentials {
 
 pub fn origin(base_url: &str) -> String {
     Url::parse(base_url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
+}
+
+/// Errors never quote the name, because people paste the key itself here.
+pub fn checked_variable(name: &str, example: &str) -> Result<String> {
+    let is_name = (1..=64).contains(&name.len())
+        && !name.starts_with(|first: char| first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if !is_name || secrets::scan_text(name).high > 0 {
+        return Err(Error::invalid(format!(
+            "give the name of an environment variable, such as {example}, and not the key"
+        )));
+    }
+    if matches!(name, "ASSAY_DATABASE_URL" | "ASSAY_BACKUP_PASSPHRASE") {
+        return Err(Error::invalid(format!("{name} is Assay's own secret, and is never sent anywhere")));
+    }
+    Ok(name.to_owned())
 }

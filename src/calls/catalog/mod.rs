@@ -18,12 +18,14 @@ use std::{
 
 use assay_model::{Result, operations::BoxFuture, providers::ModelRef};
 use parking_lot::RwLock;
+use secrecy::ExposeSecret;
 use tokio::sync::OnceCell;
 
 use self::credentials::Credentials;
 use super::limits::Limits;
 use crate::db::Db;
 
+pub(super) use credentials::checked_variable;
 pub use models::{delete_model, discover_models, get_model, list_model_choices, list_models, set_model};
 pub use providers::{
     create_provider, delete_provider, list_presets, list_providers, test_provider, update_provider,
@@ -86,6 +88,22 @@ impl Catalog {
 
     pub async fn provider_names(&self) -> Result<Vec<String>> {
         Ok(store::providers(&self.db).await?.into_iter().map(|provider| provider.name).collect())
+    }
+
+    /// A provider's name as it is stored. Fails if there is no such provider.
+    pub async fn provider_name(&self, name: &str) -> Result<String> {
+        Ok(store::provider(&self.db, name).await?.name)
+    }
+
+    /// The provider that takes its key from this variable, or whose key the variable holds a copy of.
+    pub(super) async fn provider_keyed_by(&self, variable: &str) -> Result<Option<String>> {
+        let value = std::env::var(variable).ok();
+        let is_keyed = |provider: &store::StoredProvider| {
+            let key = self.credentials.key(&provider.name, &provider.settings).ok().flatten();
+            provider.settings.api_key_env.as_deref() == Some(variable)
+                || key.zip(value.as_ref()).is_some_and(|(key, value)| key.expose_secret() == value.trim())
+        };
+        Ok(store::providers(&self.db).await?.into_iter().find(is_keyed).map(|provider| provider.name))
     }
 
     fn endpoint(&self, provider: &store::StoredProvider) -> Result<Endpoint> {

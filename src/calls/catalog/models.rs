@@ -45,7 +45,7 @@ pub async fn discover_models(context: &Context, input: DiscoverModels) -> Result
     let provider = store::provider(&context.db, &input.name).await?;
     let endpoint = context.calls.catalog.endpoint(&provider)?;
     let listed = discovery::list_models(
-        context.calls.clients.reaching(&endpoint)?,
+        context.calls.clients.reaching(&endpoint.call_url)?,
         &endpoint,
         provider.settings.preset.as_deref(),
     )

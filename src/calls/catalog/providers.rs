@@ -10,11 +10,14 @@ use assay_model::{
         ProviderSettings, TestProvider, UpdateProvider,
     },
 };
-use url::Url;
 
-use super::{Catalog, SIMULATOR, credentials::origin, discovery, presets, store};
+use super::{
+    Catalog, SIMULATOR,
+    credentials::{checked_variable, origin},
+    discovery, presets, store,
+};
 use crate::{
-    Context, secrets,
+    Context, calls,
     support::{count, milliseconds},
 };
 
@@ -86,7 +89,7 @@ pub async fn delete_provider(context: &Context, input: DeleteProvider) -> Result
 pub async fn test_provider(context: &Context, input: TestProvider) -> Result<Connection> {
     let provider = store::provider(&context.db, &input.name).await?;
     let endpoint = context.calls.catalog.endpoint(&provider)?;
-    let client = context.calls.clients.reaching(&endpoint)?;
+    let client = context.calls.clients.reaching(&endpoint.call_url)?;
     let started = Instant::now();
     let models = discovery::list_models(client, &endpoint, provider.settings.preset.as_deref()).await?;
     let latency_ms = milliseconds(started.elapsed());
@@ -134,8 +137,10 @@ fn checked_settings(mut settings: ProviderSettings, key_is_pasted: bool) -> Resu
     settings.base_url = checked_base_url(&settings.base_url).map_err(|error| error.at("base_url"))?;
     let variable =
         settings.api_key_env.as_deref().map(str::trim).filter(|name| !name.is_empty() && !key_is_pasted);
-    settings.api_key_env =
-        variable.map(checked_variable).transpose().map_err(|error| error.at("api_key_env"))?;
+    settings.api_key_env = variable
+        .map(|name| checked_variable(name, "OPENAI_API_KEY"))
+        .transpose()
+        .map_err(|error| error.at("api_key_env"))?;
     settings.preset = match settings.preset {
         Some(name) if presets::all().any(|preset| preset.name == name) => Some(name),
         Some(name) => return Err(Error::invalid(format!("there is no preset named {name}")).at("preset")),
@@ -156,36 +161,8 @@ fn checked_settings(mut settings: ProviderSettings, key_is_pasted: bool) -> Resu
     Ok(settings)
 }
 
-/// Errors never quote the URL, which may hold a key.
 fn checked_base_url(text: &str) -> Result<String> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| Error::invalid("the base URL must look like https://api.example.com/v1"))?;
-    if !url.username().is_empty()
-        || url.password().is_some()
-        || url.query().is_some()
-        || url.fragment().is_some()
-    {
-        return Err(Error::invalid(
-            "the base URL cannot hold a user, a password or a query; give the key apart",
-        ));
-    }
-    let base = url.as_str().trim_end_matches('/');
+    let base = calls::checked_base_url(text)?;
     let endpoints = ["/chat/completions", "/responses", "/messages"];
-    Ok(endpoints.iter().find_map(|path| base.strip_suffix(path)).unwrap_or(base).to_owned())
-}
-
-/// Errors never quote the name, because people paste the key itself here.
-fn checked_variable(name: &str) -> Result<String> {
-    let is_name = name.len() <= 64
-        && !name.starts_with(|first: char| first.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if !is_name || secrets::scan_text(name).high > 0 {
-        return Err(Error::invalid(
-            "give the name of an environment variable, such as OPENAI_API_KEY, and not the key",
-        ));
-    }
-    if matches!(name, "ASSAY_DATABASE_URL" | "ASSAY_BACKUP_PASSPHRASE") {
-        return Err(Error::invalid(format!("{name} is Assay's own secret, and is never sent to a provider")));
-    }
-    Ok(name.to_owned())
+    Ok(endpoints.iter().find_map(|path| base.strip_suffix(path)).unwrap_or(&base).to_owned())
 }

@@ -1,6 +1,6 @@
 //! A provider's address with its key, and a model behind it.
 
-use std::{error::Error as _, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use assay_model::{Error, Result, conversation::Protocol, providers::Model};
 use bytes::Bytes;
@@ -10,7 +10,7 @@ use url::Url;
 
 use super::{presets, store::StoredProvider};
 use crate::{
-    calls::limits::Limits,
+    calls::{clients::root_cause, limits::Limits},
     protocol::{self, Dialect},
     secrets::REDACTED,
 };
@@ -86,10 +86,8 @@ impl Endpoint {
         headers(self.protocol, None).unwrap_or_default()
     }
 
-    /// reqwest's own message is only "error sending request"; the cause is at the end of its chain.
     pub(in crate::calls) fn describe(&self, error: &reqwest::Error) -> String {
-        let cause = std::iter::successors(error.source(), |&cause| cause.source()).last();
-        let cause = cause.map_or_else(|| error.to_string(), ToString::to_string);
+        let cause = root_cause(error);
         let action = if error.is_connect() { "cannot connect to" } else { "lost the connection to" };
         format!("{action} {} at {}: {cause}", self.name, self.base_url)
     }

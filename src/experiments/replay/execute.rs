@@ -1,6 +1,6 @@
 //! Running a batch's pending runs, and saving each result as it comes.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc};
 
 use assay_model::{
     Error, Result, ScenarioId, checks::Check, conversation::Reply, experiments::RunState, usage::Purpose,
@@ -12,6 +12,7 @@ use tokio::sync::{OnceCell, mpsc};
 
 use super::{
     grade::{self, Judging, Verdict},
+    record::{MAX_UNSAVED_RUNS, record},
     store::{
         self, BatchSettings, Pending,
         saving::{self, Left, Standing, Update},
@@ -20,7 +21,10 @@ use super::{
 use crate::{
     Engine,
     calls::{Call, Completion, Denied, Outcome},
-    experiments::store as experiments,
+    experiments::{
+        observers::{Tracked, Tracker},
+        store as experiments,
+    },
     jobs::Running,
     judging::{self, CompiledCheck, Observed},
     protocol,
@@ -29,12 +33,12 @@ use crate::{
 
 /// A wrong key or a provider that is down refuses everything, so the rest is kept for Resume.
 const MAX_REFUSALS_IN_A_ROW: u32 = 10;
-const MAX_UNSAVED_RUNS: usize = 256;
 
 struct Executor<'a> {
     engine: &'a Engine,
     job: &'a Running,
     settings: &'a BatchSettings,
+    tracker: &'a Tracker,
     refusals: Mutex<Refusals>,
     updates: mpsc::Sender<Update>,
 }
@@ -57,12 +61,16 @@ pub async fn run(engine: &Engine, job: &Running) -> Result<()> {
     let scenarios = experiments::scenarios(&engine.db, settings.experiment).await?;
     let checks: HashMap<ScenarioId, Vec<Check>> =
         scenarios.into_iter().map(|one| (one.id, one.checks)).collect();
+    let snapshot = store::observers(&engine.db, job.id).await?;
+    let tracker =
+        &Tracker::new(engine, &settings.model.provider, settings.experiment, job.id, &snapshot).await?;
 
     let (updates, unsaved) = mpsc::channel(MAX_UNSAVED_RUNS);
-    let executor = Executor { engine, job, settings: &settings, refusals: Mutex::default(), updates };
+    let executor =
+        Executor { engine, job, settings: &settings, tracker, refusals: Mutex::default(), updates };
     tokio::join!(
         job.abort.run_until_cancelled(executor.run_all(&pending, &checks)),
-        save(engine, job, unsaved)
+        record(engine, job, tracker, unsaved)
     );
     Ok(())
 }
@@ -151,7 +159,7 @@ impl Executor<'_> {
     ) -> Result<Option<(Standing, Reply)>, Denied> {
         let Self { engine, job, settings, .. } = *self;
         let call = Call::new(settings.route(engine).await?, settings.protocol, body, Purpose::Replay)?;
-        let call = Call { subject: Some(run.id.to_string()), ..call };
+        let call = Call { subject: Some(run.id.to_string()), headers: self.tracker.headers(run.id)?, ..call };
         let completion = engine.calls.complete(&call, &job.budget, &job.halt).await?;
 
         let outcome = &completion.outcome;
@@ -167,14 +175,15 @@ impl Executor<'_> {
         let standing = Standing { id: run.id, state, simulated: outcome.simulated, checks: results, left };
         let reply = outcome.result.as_ref().ok().filter(|_| left != Left::Nothing);
         let unjudged = reply.map(|reply| (standing.clone(), reply.clone()));
-        self.save(standing, Some(completion)).await;
+        let tracked = self.tracker.track(run.id, call.headers, &completion, &call.route.endpoint);
+        self.save(standing, Some((completion, tracked))).await;
         Ok(unjudged)
     }
 
-    async fn save(&self, standing: Standing, completion: Option<Completion>) {
+    async fn save(&self, standing: Standing, call: Option<(Completion, Tracked)>) {
         self.job.advance(u32::from(standing.left == Left::Nothing));
         // The receiver outlives every sender.
-        let _ = self.updates.send(Update { standing, completion }).await;
+        let _ = self.updates.send(Update { standing, call }).await;
     }
 
     /// Whether the call is left for Resume. Too many of those in a row stop the batch.
@@ -202,19 +211,4 @@ fn refused(cause: &str) -> Denied {
     Denied::Error(Error::upstream(format!(
         "calls were refused at no cost, and Resume tries them again: {cause}"
     )))
-}
-
-/// Commits whatever has finished as one transaction. Replies cost money, so it tries for a while.
-async fn save(engine: &Engine, job: &Running, mut unsaved: mpsc::Receiver<Update>) {
-    let mut group = Vec::new();
-    while unsaved.recv_many(&mut group, MAX_UNSAVED_RUNS).await > 0 {
-        for tries_left in (0..10).rev() {
-            match saving::save(&engine.db, &group).await {
-                Ok(()) => break,
-                Err(error) if tries_left == 0 => job.stop(Denied::Error(error)),
-                Err(_) => tokio::time::sleep(Duration::from_millis(500)).await,
-            }
-        }
-        group.clear();
-    }
 }

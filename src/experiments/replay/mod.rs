@@ -5,6 +5,7 @@ mod execute;
 mod grade;
 mod history;
 mod plan;
+mod record;
 mod selection;
 
 mod store;

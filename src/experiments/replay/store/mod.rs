@@ -1,12 +1,15 @@
 //! The SQL that makes batches and advances their runs. Reading results is in `results.rs`.
 
+pub mod evidence;
 pub mod results;
 pub mod saving;
 
 use std::sync::Arc;
 
 use assay_model::{
-    Error, ExperimentId, JobId, Result, RunId, ScenarioId, conversation::Protocol, experiments::RunState,
+    Error, ExperimentId, JobId, Result, RunId, ScenarioId,
+    conversation::Protocol,
+    experiments::{Observer, RunState},
     providers::ModelRef,
 };
 use bytes::Bytes;
@@ -67,7 +70,8 @@ pub async fn insert_batch(
 ) -> Result<()> {
     let BatchSettings { experiment, model, protocol, judge, repeats, concurrency } = settings;
     sql!(
-        "INSERT INTO batches (id, experiment_id, model, protocol, judge, repeats, concurrency) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        "INSERT INTO batches (id, experiment_id, model, protocol, judge, repeats, concurrency, observers)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, (SELECT observers FROM provider_observers WHERE provider = $8))",
         id,
         experiment,
         model,
@@ -75,6 +79,7 @@ pub async fn insert_batch(
         judge,
         repeats,
         concurrency,
+        model.provider,
     )
     .execute(&mut *tx)
     .await?;
@@ -134,6 +139,12 @@ pub async fn settings(db: &Db, id: JobId) -> Result<BatchSettings> {
         .ok_or_else(|| Error::not_found(format_args!("the batch {id}")))
 }
 
+/// Its provider's observers as they were when the batch began.
+pub async fn observers(db: &Db, batch: JobId) -> Result<Vec<Observer>> {
+    let query = sql!("SELECT observers FROM batches WHERE id = $1", batch);
+    Ok(query.one(db, |row| row.optional_json("observers")).await?.unwrap_or_default())
+}
+
 pub async fn pending(db: &Db, batch: JobId) -> Result<Vec<Pending>> {
     sql!(
         "SELECT id, scenario_id, request_hash, next_rubric FROM runs WHERE batch_id = $1 AND NOT is_done ORDER BY position",
@@ -161,7 +172,7 @@ pub async fn request_body(db: &Db, batch: JobId, hash: &str) -> Result<Bytes> {
 pub async fn interrupt_dispatched(tx: &mut Tx, batch: JobId) -> Result<u32> {
     sql!(
         "UPDATE runs SET state = 'interrupted', is_done = TRUE, cost = calls.cost, cost_basis = calls.cost_basis,
-             error = $2
+             error = $2, external_evidence = NULL
          FROM calls
          WHERE runs.batch_id = $1 AND NOT runs.is_done AND runs.next_rubric IS NULL
              AND calls.job_id = $1 AND calls.subject = runs.id AND calls.state <> 'refused'",

@@ -5,11 +5,12 @@ use assay_model::{
     checks::CheckResult,
     conversation::Reply,
     experiments::{
-        Batch, CandidateRef, Run, RunCounts, RunListing, RunState, ScenarioRef, ShownRun, Summary,
+        Batch, CandidateRef, Run, RunCounts, RunListing, RunState, ScenarioRef, ShownRun, Summary, Tracking,
     },
     providers::ModelRef,
 };
 
+use super::evidence;
 use crate::{
     db::{Db, Row, sql},
     jobs::read_job,
@@ -187,6 +188,7 @@ pub async fn batch_ids_before(
 }
 
 pub async fn batch(db: &Db, id: JobId) -> Result<Option<Batch>> {
+    let logs = evidence::batch_logs(db, id).await?;
     sql!(
         concat!(
             "SELECT jobs.*, experiment_id, model, repeats, totals.* FROM batches JOIN jobs ON jobs.id = batches.id, (
@@ -209,6 +211,7 @@ pub async fn batch(db: &Db, id: JobId) -> Result<Option<Batch>> {
             scenarios: row.get("scenarios")?,
             repeats: row.get("repeats")?,
             counts: read_counts(row)?,
+            logs,
         })
     })
     .await
@@ -233,7 +236,7 @@ pub async fn listings(db: &Db, batch: JobId, from: u32, limit: u32) -> Result<Ve
 pub async fn run(db: &Db, id: RunId) -> Result<Option<Run>> {
     sql!(
         concat!(
-            "SELECT batches.experiment_id, model, protocol, notes, body, run_outputs.*, ",
+            "SELECT batches.experiment_id, observers, model, protocol, notes, body, run_outputs.*, ",
             labelled_runs!(),
             " JOIN batches ON batches.id = runs.batch_id
               JOIN run_requests ON run_requests.batch_id = runs.batch_id AND hash = request_hash
@@ -259,7 +262,7 @@ pub async fn run(db: &Db, id: RunId) -> Result<Option<Run>> {
             first_token_ms: row.optional("first_token_ms")?,
             usage: reply.as_ref().and_then(|reply| reply.usage),
             reply,
-            tracking: None,
+            tracking: read_tracking(row)?,
             checks: row.optional_json("checks")?.unwrap_or_default(),
         })
     })
@@ -283,6 +286,12 @@ fn read_listing(row: &Row) -> Result<RunListing> {
         error: row.optional("error")?,
         external_evidence: row.optional_json("external_evidence")?.unwrap_or_default(),
     })
+}
+
+fn read_tracking(row: &Row) -> Result<Option<Tracking>> {
+    let of_batch = row.optional_json("observers")?;
+    let tracking: Option<Tracking> = row.optional_json("tracking")?;
+    Ok(tracking.map(|tracking| Tracking { observers: tracking.observers.or(of_batch), ..tracking }))
 }
 
 fn read_counts(row: &Row) -> Result<RunCounts> {

@@ -5,6 +5,7 @@ use assay_model::{Result, RunId, checks::CheckResult, conversation::Reply, exper
 use crate::{
     calls::Completion,
     db::{Db, Json, insert_rows, params, sql},
+    experiments::observers::Tracked,
     support::now,
 };
 
@@ -31,7 +32,7 @@ pub enum Left {
 /// A run's call with its first standing, or a later standing alone.
 pub struct Update {
     pub standing: Standing,
-    pub completion: Option<Completion>,
+    pub call: Option<(Completion, Tracked)>,
 }
 
 impl Left {
@@ -42,8 +43,8 @@ impl Left {
 
 pub async fn save(db: &Db, updates: &[Update]) -> Result<()> {
     let (mut runs, mut outputs) = (Vec::new(), Vec::new());
-    for Update { standing, completion } in updates {
-        let Some(Completion { outcome, response }) = completion else { continue };
+    for Update { standing, call } in updates {
+        let Some((Completion { outcome, response }, tracked)) = call else { continue };
         let (reply, error) = (outcome.result.as_ref().ok(), outcome.result.as_ref().err());
         runs.push(params![
             standing.id,
@@ -57,6 +58,7 @@ pub async fn save(db: &Db, updates: &[Update]) -> Result<()> {
             outcome.cost.map(|cost| cost.usd),
             outcome.cost.map(|cost| cost.basis),
             error.map(|error| &error.message),
+            (!tracked.evidence.is_empty()).then_some(Json(&tracked.evidence)),
         ]);
         outputs.push(params![
             standing.id,
@@ -67,17 +69,19 @@ pub async fn save(db: &Db, updates: &[Update]) -> Result<()> {
             Json(&standing.checks),
             reply.map(Json),
             response,
+            Json(&tracked.tracking),
         ]);
     }
     let mut tx = db.begin().await?;
     insert_rows(
         &mut tx,
         "WITH new (id, state, is_done, next_rubric, simulated, finished_at, latency_ms, output_tokens, cost,
-             cost_basis, error) AS (",
+             cost_basis, error, external_evidence) AS (",
         runs,
         ") UPDATE runs SET state = new.state, is_done = new.is_done, next_rubric = new.next_rubric,
              simulated = new.simulated, finished_at = new.finished_at, latency_ms = new.latency_ms,
-             output_tokens = new.output_tokens, cost = new.cost, cost_basis = new.cost_basis, error = new.error
+             output_tokens = new.output_tokens, cost = new.cost, cost_basis = new.cost_basis, error = new.error,
+             external_evidence = new.external_evidence
          FROM new WHERE runs.id = new.id",
     )
     .await?;
@@ -85,17 +89,17 @@ pub async fn save(db: &Db, updates: &[Update]) -> Result<()> {
     insert_rows(
         &mut tx,
         "INSERT INTO run_outputs (run_id, started_at, first_token_ms, http_status, provider_request_id, checks,
-             reply, response)",
+             reply, response, tracking)",
         outputs,
         " ON CONFLICT (run_id) DO UPDATE SET started_at = excluded.started_at,
               first_token_ms = excluded.first_token_ms, http_status = excluded.http_status,
               provider_request_id = excluded.provider_request_id, checks = excluded.checks,
-              reply = excluded.reply, response = excluded.response
+              reply = excluded.reply, response = excluded.response, tracking = excluded.tracking
           WHERE run_outputs.reply IS NULL",
     )
     .await?;
 
-    for update in updates.iter().filter(|update| update.completion.is_none()) {
+    for update in updates.iter().filter(|update| update.call.is_none()) {
         let Standing { id, state, simulated, checks, left } = &update.standing;
         sql!(
             "UPDATE runs SET state = $2, simulated = $3, is_done = $4, next_rubric = $5 WHERE id = $1",
