@@ -64,8 +64,12 @@ CREATE TABLE dispatches (
     id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
     review_id TEXT NOT NULL REFERENCES reviews ON DELETE CASCADE,
     agent TEXT NOT NULL,
-    exit_code BIGINT
+    exit_code BIGINT,
+    -- While the agent runs: its first process, and that process's start in seconds since the epoch.
+    process_id BIGINT,
+    process_started_at BIGINT
 );
+CREATE INDEX dispatches_running ON dispatches (process_id) WHERE process_id IS NOT NULL;
 CREATE INDEX dispatches_by_review ON dispatches (review_id, id);
 
 CREATE TABLE dispatch_output (

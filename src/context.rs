@@ -5,12 +5,14 @@ use std::{net::IpAddr, ops::Deref, sync::Arc};
 use assay_model::auth::{Role, Secret, Viewer};
 use parking_lot::Mutex;
 
-use crate::Engine;
+use crate::{Engine, Mandate};
 
 pub struct Context {
     pub engine: Arc<Engine>,
     pub viewer: Option<Viewer>,
     pub channel: Channel,
+    /// Set when the caller is a coding agent.
+    pub mandate: Option<Mandate>,
     session_change: Mutex<Option<SessionChange>>,
 }
 
@@ -31,12 +33,17 @@ pub enum SessionChange {
 
 impl Context {
     pub fn new(engine: Arc<Engine>, viewer: Option<Viewer>, channel: Channel) -> Self {
-        Self { engine, viewer, channel, session_change: Mutex::default() }
+        Self { engine, viewer, channel, mandate: None, session_change: Mutex::default() }
     }
 
     pub fn command_line(engine: Arc<Engine>) -> Self {
         let viewer = Viewer { name: "command line".to_owned(), role: Role::Admin, user: None };
         Self::new(engine, Some(viewer), Channel::CommandLine)
+    }
+
+    pub fn agent(engine: Arc<Engine>, name: String, mandate: Mandate) -> Self {
+        let viewer = Viewer { name, role: Role::Member, user: None };
+        Self { mandate: Some(mandate), ..Self::new(engine, Some(viewer), Channel::CommandLine) }
     }
 
     pub fn role(&self) -> Option<Role> {

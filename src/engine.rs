@@ -36,6 +36,8 @@ impl Engine {
         DirBuilder::new().recursive(true).mode(0o700).create(&workspace).map_err(|error| {
             Error::invalid(format!("cannot create the workspace {}: {error}", workspace.display()))
         })?;
+        // Agents are told this path, and run in other folders.
+        let workspace = std::path::absolute(workspace).map_err(Error::internal)?;
         let db = match database_url {
             Some(url) => Db::open_postgres(&url).await?,
             None => Db::open_sqlite(&workspace.join("assay.db")).await?,

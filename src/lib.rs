@@ -16,7 +16,9 @@ pub mod experiments;
 
 mod context;
 mod engine;
+mod mandate;
 mod wiring;
 
 pub use context::{Channel, Context, SessionChange};
 pub use engine::{Config, Engine};
+pub use mandate::{Assignment, Mandate};

@@ -1,6 +1,11 @@
 //! Users' Markdown as HTML that is safe to put in a page.
 
+use assay_model::experiments::Markdown;
 use pulldown_cmark::{CowStr, Event, LinkType, Options, Parser, Tag, TagEnd, html};
+
+pub fn rendered(text: String) -> Markdown {
+    Markdown { html: to_html(&text), text }
+}
 
 /// Raw HTML shows as text, images become links, and only web and mail links are kept.
 pub fn to_html(markdown: &str) -> String {

@@ -10,13 +10,14 @@ use crate::{
     Channel, Context,
     auth::operations::*,
     calls::operations::*,
-    experiments::{operations::*, replay::ReplayWork},
+    experiments::{agent::AgentWork, operations::*, replay::ReplayWork},
     jobs::{Work, operations::*},
 };
 
 pub fn work_for(kind: JobKind) -> &'static dyn Work {
     match kind {
-        JobKind::Replay | JobKind::Agent => &ReplayWork,
+        JobKind::Replay => &ReplayWork,
+        JobKind::Agent => &AgentWork,
     }
 }
 
@@ -25,7 +26,7 @@ macro_rules! implement {
         impl Backend for Context {
             $(fn $name(&self, input: $input) -> BoxFuture<'_, Result<$output>> {
                 Box::pin(async move {
-                    $input::ACCESS.check(self.role())?;
+                    self.allow($input::ACCESS)?;
                     $name(self, input).await.map_err(|error| self.conceal(error, $input::PATH))
                 })
             })+

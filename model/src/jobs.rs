@@ -40,6 +40,8 @@ records! {
         /// The cap was set by the user, so a model without a price is refused.
         pub cap_is_explicit: bool,
         pub cancel_requested: bool,
+        /// It came in a bundle. It was paid for elsewhere, and cannot be resumed.
+        pub is_imported: bool,
         /// Why it stopped early.
         pub message: Option<String>,
         pub created_by: String,
@@ -72,6 +74,6 @@ impl JobState {
 
 impl Job {
     pub fn can_resume(&self) -> bool {
-        self.kind == JobKind::Replay && !self.state.is_active() && self.done < self.total
+        self.kind == JobKind::Replay && !self.is_imported && !self.state.is_active() && self.done < self.total
     }
 }

@@ -1,4 +1,4 @@
-//! The list of operations. From it come each one's server function, role check and OpenAPI entry.
+//! The list of operations. From it come each one's server function, role check, OpenAPI entry and MCP tool.
 
 use std::{future::Future, pin::Pin};
 
@@ -108,6 +108,8 @@ pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 pub trait Operation: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static {
     type Output: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static;
 
+    const NAME: &'static str;
+    const SUMMARY: &'static str;
     const PATH: &'static str;
     const ACCESS: Access;
 
@@ -157,6 +159,8 @@ macro_rules! declare {
         $(impl Operation for $input {
             type Output = $output;
 
+            const NAME: &'static str = stringify!($name);
+            const SUMMARY: &'static str = $summary;
             const PATH: &'static str = concat!("/api/", stringify!($name));
             const ACCESS: Access = Access::$access;
 

@@ -4,6 +4,7 @@
 
 pub mod cli;
 pub mod http;
+mod mcp;
 
 use std::{net::Ipv4Addr, path::PathBuf, sync::Arc};
 

@@ -86,6 +86,17 @@ impl Db {
         Ok(tx)
     }
 
+    /// A transaction that only reads, and sees the store as it was at one moment.
+    pub async fn begin_snapshot(&self) -> Result<Tx> {
+        match self {
+            Self::Sqlite { readers, .. } => readers.begin().await.map(Tx::Sqlite),
+            Self::Postgres(pool) => {
+                pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await.map(Tx::Postgres)
+            }
+        }
+        .map_err(database_error)
+    }
+
     pub async fn close(&self) {
         match self {
             Self::Sqlite { readers, writer } => {

@@ -1,6 +1,6 @@
 //! Sets two sides' lines against each other in rows, and folds what is far from any change.
 
-use std::ops::Range;
+use std::{hash::Hash, ops::Range};
 
 use assay_model::diff::{Block, Diff, Fold, FoldedLine, Hunk, Line, LineKind, Row, Span};
 
@@ -17,7 +17,7 @@ pub struct Side<'a> {
     pub places: Places<'a>,
 }
 
-const CONTEXT: usize = 3;
+pub const CONTEXT: usize = 3;
 const SHORTEST_FOLD: usize = 4;
 /// The percentage of shared words from which a line counts as an edit of another.
 const LEAST_LIKENESS: usize = 30;
@@ -26,8 +26,7 @@ pub fn compare(left: &Side, right: &Side) -> Diff {
     let mut layout =
         Layout { left, right, aligner: Aligner::default(), diff: Diff::default(), rows: Vec::new() };
     let [left_keys, right_keys] = [left, right].map(|side| side.lines.iter().map(key).collect::<Vec<_>>());
-    let mut changes = layout.aligner.changes(&left_keys, &right_keys);
-    slide_to_whole_values(&mut changes, &left_keys, &right_keys);
+    let changes = changes(&mut layout.aligner, &left_keys, &right_keys);
 
     if changes.is_empty() && !left.lines.is_empty() {
         layout.fold(0..left.lines.len(), 0);
@@ -45,15 +44,35 @@ pub fn compare(left: &Side, right: &Side) -> Diff {
 }
 
 /// What makes two lines the same. A pointer does not: it changes with every insertion above.
-type Key<'a> = (u16, LineKind, &'a str);
+#[derive(PartialEq, Eq, Hash)]
+pub struct Key<T> {
+    pub indent: u16,
+    pub closes: bool,
+    pub content: T,
+}
 
-fn key<'a>(line: &'a SourceLine) -> Key<'a> {
-    (line.indent, line.kind, &line.text)
+pub fn key<'a>(line: &'a SourceLine) -> Key<(LineKind, &'a str)> {
+    let closes = line.kind == LineKind::Syntax && matches!(&*line.text, "}" | "]");
+    Key { indent: line.indent, closes, content: (line.kind, &line.text) }
+}
+
+pub fn changes<T: Hash + Eq>(aligner: &mut Aligner, left: &[Key<T>], right: &[Key<T>]) -> Vec<Change> {
+    let mut changes = aligner.changes(left, right);
+    slide_to_whole_values(&mut changes, left, right);
+    changes
+}
+
+pub fn hunk(left: &Side, right: &Side, rows: Vec<Row>) -> Hunk {
+    let place = (rows.iter().filter(|row| row.changed))
+        .flat_map(|row| [(right, &row.right), (left, &row.left)])
+        .filter_map(|(side, line)| Some(side.places.describe(&line.as_ref()?.pointer)))
+        .find(|place| !place.is_empty());
+    Hunk { place: place.unwrap_or_default(), rows }
 }
 
 /// Array items begin and end alike, so an inserted one could as well be marked from its middle to
 /// the middle of the next. Of the equivalent positions, this takes the one that starts a value.
-fn slide_to_whole_values(changes: &mut [Change], left: &[Key], right: &[Key]) {
+fn slide_to_whole_values<T: Eq>(changes: &mut [Change], left: &[Key<T>], right: &[Key<T>]) {
     for index in 0..changes.len() {
         let floor = index.checked_sub(1).map_or(0, |previous| changes[previous].left.end);
         let ceiling = changes.get(index + 1).map_or(left.len(), |next| next.left.start);
@@ -65,10 +84,8 @@ fn slide_to_whole_values(changes: &mut [Change], left: &[Key], right: &[Key]) {
         };
         let up = (1..=change.left.start - floor).take_while(|by| lines[start - by] == lines[end - by]);
         let down = (0..ceiling - change.left.end).take_while(|by| lines[start + by] == lines[end + by]);
-        let best = (start - up.count()..=start + down.count()).min_by_key(|&first| {
-            let (indent, kind, text) = lines[first];
-            (indent, kind == LineKind::Syntax && matches!(text, "}" | "]"), first.abs_diff(start))
-        });
+        let best = (start - up.count()..=start + down.count())
+            .min_by_key(|&first| (lines[first].indent, lines[first].closes, first.abs_diff(start)));
         let best = best.unwrap_or(start);
         for range in [&mut change.left, &mut change.right] {
             *range = range.start + best - start..range.end + best - start;
@@ -156,14 +173,9 @@ impl Layout<'_> {
 
     fn close_hunk(&mut self) {
         let rows = std::mem::take(&mut self.rows);
-        if rows.is_empty() {
-            return;
+        if !rows.is_empty() {
+            self.diff.blocks.push(Block::Hunk(hunk(self.left, self.right, rows)));
         }
-        let place = (rows.iter().filter(|row| row.changed))
-            .flat_map(|row| [(self.right, &row.right), (self.left, &row.left)])
-            .filter_map(|(side, line)| Some(side.places.describe(&line.as_ref()?.pointer)))
-            .find(|place| !place.is_empty());
-        self.diff.blocks.push(Block::Hunk(Hunk { place: place.unwrap_or_default(), rows }));
     }
 }
 

@@ -12,7 +12,7 @@ use assay_model::{
 };
 use serde_json::{Value, json};
 
-use super::{fields, patch, replay, store};
+use super::{fields, groups, patch, replay, store};
 use crate::{
     Context,
     calls::catalog::SIMULATOR,
@@ -38,6 +38,7 @@ pub async fn preview_change(context: &Context, input: PreviewChange) -> Result<D
 
 pub async fn create_candidate(context: &Context, input: CreateCandidate) -> Result<Candidate> {
     let (experiment, author) = (input.experiment, context.author());
+    context.allow_changes_to(experiment)?;
     let base = store::base(&context.db, experiment).await?;
     let candidate = blocking(move || new_candidate(base.protocol, &base.request, input, author)).await?;
     let mut tx = context.db.begin().await?;
@@ -48,6 +49,7 @@ pub async fn create_candidate(context: &Context, input: CreateCandidate) -> Resu
 
 pub async fn create_scenario(context: &Context, input: CreateScenario) -> Result<Scenario> {
     let (experiment, author) = (input.experiment, context.author());
+    context.allow_changes_to(experiment)?;
     let base = store::base(&context.db, experiment).await?;
     check_judges(context, &input.checks).await?;
     let scenario = blocking(move || new_scenario(base.protocol, &base.request, input, author)).await?;
@@ -85,6 +87,11 @@ pub fn new_candidate(
     }
     secrets::refuse_credentials(&json!(input.rationale), "the rationale")
         .map_err(|error| error.at("rationale"))?;
+    if !input.groups.is_empty() && !input.edits.is_empty() {
+        let message = "groups number the operations of `patch`, which `edits` would rewrite; \
+                       save the candidate, then group its edits";
+        return Err(Error::invalid(message).at("groups"));
+    }
     let (patch, changed) = checked_patch(protocol, source, input.patch, &input.edits)?;
     if changed == *source {
         return Err(Error::invalid(
@@ -96,8 +103,8 @@ pub fn new_candidate(
         label,
         rationale_html: markdown::to_html(&input.rationale),
         rationale: input.rationale,
+        groups: groups::checked(source, &patch, input.groups)?,
         patch,
-        groups: input.groups,
         revision: 1,
         created_by: author,
         created_at: now(),

@@ -8,7 +8,7 @@ use assay_model::{
     },
 };
 
-use super::{replay, store};
+use super::{agent, replay, store};
 use crate::{
     Context, jobs,
     support::{page, short_text},
@@ -51,8 +51,9 @@ pub async fn rename_experiment(context: &Context, input: RenameExperiment) -> Re
 
 pub async fn delete_experiment(context: &Context, DeleteExperiment { id }: DeleteExperiment) -> Result<()> {
     let mut tx = store::begin_on(&context.db, id).await?;
-    for batch in replay::batch_ids(&mut tx, id).await? {
-        jobs::delete(&mut tx, batch).await?;
+    let dispatches = agent::store::ids(&mut tx, id, None).await?;
+    for job in replay::batch_ids(&mut tx, id).await?.into_iter().chain(dispatches) {
+        jobs::delete(&mut tx, job).await?;
     }
     store::delete_experiment(&mut tx, id).await?;
     tx.commit().await

@@ -3,7 +3,7 @@
 use assay_model::{
     CandidateId, Error, ExperimentId, Result, ScenarioId,
     conversation::Protocol,
-    experiments::{Candidate, Experiment, ExperimentListing, Scenario, Source},
+    experiments::{Candidate, EditGroup, Experiment, ExperimentListing, Scenario, Source},
 };
 use serde_json::Value;
 
@@ -129,6 +129,20 @@ pub async fn base(db: &Db, id: ExperimentId) -> Result<Base> {
         .ok_or_else(|| missing(id))
 }
 
+pub async fn check_exists(db: &Db, id: ExperimentId) -> Result<()> {
+    sql!("SELECT id FROM experiments WHERE id = $1", id)
+        .exists(db)
+        .await?
+        .then_some(())
+        .ok_or_else(|| missing(id))
+}
+
+pub async fn historical_response(db: &Db, id: ExperimentId) -> Result<Option<(Protocol, String)>> {
+    sql!("SELECT protocol, response FROM experiments JOIN sources ON experiment_id = id WHERE id = $1 AND has_response", id)
+        .optional(db, |row| Ok((row.get("protocol")?, row.get("response")?)))
+        .await
+}
+
 pub async fn source(db: &Db, id: ExperimentId) -> Result<Source> {
     sql!("SELECT * FROM sources WHERE experiment_id = $1", id)
         .optional(db, |row| {
@@ -168,19 +182,31 @@ pub async fn delete_experiment(tx: &mut Tx, id: ExperimentId) -> Result<()> {
 
 pub async fn insert_candidate(tx: &mut Tx, experiment: ExperimentId, candidate: &Candidate) -> Result<()> {
     sql!(
-        "INSERT INTO candidates (id, experiment_id, label, rationale, patch, created_by, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        "INSERT INTO candidates (id, experiment_id, label, rationale, patch, edit_groups, created_by, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         candidate.id,
         experiment,
         candidate.label,
         candidate.rationale,
         Json(&candidate.patch),
+        Json(&candidate.groups),
         candidate.created_by,
         candidate.created_at,
     )
     .execute(tx)
     .await
     .map(drop)
+}
+
+/// False when the revision is stale.
+pub async fn set_groups(db: &Db, id: CandidateId, revision: u32, groups: &[EditGroup]) -> Result<bool> {
+    let update = sql!(
+        "UPDATE candidates SET edit_groups = $3, revision = revision + 1 WHERE id = $1 AND revision = $2",
+        id,
+        revision,
+        Json(groups),
+    );
+    Ok(update.execute(db).await? == 1)
 }
 
 pub async fn insert_scenario(tx: &mut Tx, experiment: ExperimentId, scenario: &Scenario) -> Result<()> {
@@ -277,6 +303,6 @@ fn search_text(experiment: &Experiment, title: &str) -> String {
     format!("{title}\n{}\n{}", experiment.model.as_deref().unwrap_or_default(), experiment.id).to_lowercase()
 }
 
-fn missing(id: ExperimentId) -> Error {
+pub fn missing(id: ExperimentId) -> Error {
     Error::not_found(format_args!("the experiment {id}"))
 }

@@ -15,7 +15,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use crate::{Engine, calls::Cap, db::Tx};
 
 pub use queue::start_worker;
-pub use runner::{Running, recover_abandoned, run};
+pub use runner::{Running, recover_abandoned, run, spawn};
 pub use store::{delete, get, insert, read_job, set_progress};
 
 /// How long calls in flight may take to finish when the process is asked to stop.
@@ -30,7 +30,9 @@ pub trait Work: Sync {
     fn reconcile<'a>(&self, tx: &'a mut Tx, job: JobId) -> BoxFuture<'a, Result<u32>>;
 
     /// Refuses a resume that could only fail.
-    fn check_resume<'a>(&self, engine: &'a Engine, job: &'a Job, cap: Cap) -> BoxFuture<'a, Result<()>>;
+    fn check_resume<'a>(&self, _: &'a Engine, _: &'a Job, _: Cap) -> BoxFuture<'a, Result<()>> {
+        Box::pin(std::future::ready(Ok(())))
+    }
 }
 
 #[derive(Default)]
@@ -50,12 +52,18 @@ impl Jobs {
         }
     }
 
+    /// Has every job here drop its calls in flight, for a process that is about to be killed.
+    pub fn abort(&self) {
+        self.halt.cancel();
+        self.abort.cancel();
+    }
+
     /// Stops every job here as interrupted, ready to be resumed.
     pub async fn shut_down(&self) {
         self.halt.cancel();
         self.tasks.close();
         if tokio::time::timeout(GRACE, self.tasks.wait()).await.is_err() {
-            self.abort.cancel();
+            self.abort();
             let _ = tokio::time::timeout(GRACE, self.tasks.wait()).await;
         }
     }

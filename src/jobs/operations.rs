@@ -2,17 +2,20 @@
 
 use assay_model::{
     Error, Result,
-    jobs::{CancelJob, GetJob, Job, ResumeJob},
+    jobs::{CancelJob, GetJob, Job, JobKind, ResumeJob},
 };
 
 use super::store;
-use crate::{Context, calls::Cap, wiring::work_for};
+use crate::{Context, calls::Cap, mandate, wiring::work_for};
 
 pub async fn get_job(context: &Context, input: GetJob) -> Result<Job> {
     store::get(&context.db, input.id).await
 }
 
 pub async fn cancel_job(context: &Context, input: CancelJob) -> Result<Job> {
+    if context.mandate.is_some() && store::get(&context.db, input.id).await?.created_by != context.author() {
+        return Err(mandate::refusal("an agent can cancel only what it started"));
+    }
     store::request_cancel(&context.db, input.id).await?;
     store::get(&context.db, input.id).await
 }
@@ -29,7 +32,12 @@ pub async fn resume_job(context: &Context, input: ResumeJob) -> Result<Job> {
         return Err(is_running());
     }
     if !job.can_resume() {
-        return Err(Error::conflict(format!("the job {} has nothing left to run", job.id)));
+        let cause = match job.kind {
+            _ if job.is_imported => "came in a bundle, so it cannot be resumed; start a new one",
+            JobKind::Agent => "is an agent's, so it cannot be resumed; send the review again",
+            JobKind::Replay => "has nothing left to run",
+        };
+        return Err(Error::conflict(format!("the job {} {cause}", job.id)));
     }
     let cap = Cap::new(input.max_cost_usd.or(job.cap_is_explicit.then_some(job.cap_usd)));
     work_for(job.kind).check_resume(context, &job, cap).await?;

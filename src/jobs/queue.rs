@@ -106,14 +106,8 @@ impl Queue {
     }
 }
 
-/// The job gets its own task, so that it outlives a worker that fails or shuts down.
 async fn start(id: JobId, engine: Data<Arc<Engine>>) -> Result<()> {
-    let owned = Arc::clone(&engine);
-    engine.jobs.tasks.spawn(async move {
-        if let Err(error) = runner::run(&owned, id).await {
-            tracing::error!(job = %id, "{error}");
-        }
-    });
+    runner::spawn(&engine, id);
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use std::{
 };
 
 use assay_model::{JobId, Result, jobs::JobState};
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
@@ -75,6 +76,16 @@ pub async fn run(engine: &Engine, id: JobId) -> Result<()> {
     };
     tokio::join!(work, keep_lease(&engine.db, &running, &holder, &finished)).0?;
     end(&engine.db, id, Some(&holder), running.ending.into_inner()).await
+}
+
+/// Runs a job as a task of its own, so that it outlives whatever started it.
+pub fn spawn(engine: &Arc<Engine>, id: JobId) -> JoinHandle<()> {
+    let owned = engine.clone();
+    engine.jobs.tasks.spawn(async move {
+        if let Err(error) = run(&owned, id).await {
+            tracing::error!(job = %id, "{error}");
+        }
+    })
 }
 
 /// Ends the jobs whose lease has run out. Their calls under way keep their reserved cost.

@@ -174,6 +174,7 @@ pub fn read_job(row: &Row) -> Result<Job> {
         cap_usd: row.get("cap")?,
         cap_is_explicit: row.get("cap_is_explicit")?,
         cancel_requested: row.get("cancel_requested")?,
+        is_imported: row.get("is_imported")?,
         message: row.optional("message")?,
         created_by: row.get("created_by")?,
         created_at: row.get("created_at")?,

@@ -137,7 +137,7 @@ records! {
 
     /// Cheap to ask for. Each value is opaque, and differs whenever the answer that it names would.
     pub struct Activity {
-        /// `get_experiment` and `list_batches`.
+        /// `get_experiment` and `list_batches`, but for the progress of a running batch.
         pub experiment: String,
         /// `get_discussion`.
         pub discussion: String,

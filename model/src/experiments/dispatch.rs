@@ -12,7 +12,8 @@ records! {
 
     /// One run of the agent. That it completed says only that its process exited with 0.
     pub struct Dispatch {
-        /// `cap_usd` bounds the agent's replays together. `cancel_job` ends its processes.
+        /// Its cap and spending are those of the agent's replays together; what the agent's own model
+        /// costs does not pass through Assay. `cancel_job` ends its processes.
         pub job: Job,
         pub review: ReviewId,
         pub agent: String,

@@ -6,6 +6,7 @@ use crate::{CandidateId, ExperimentId, diff::Diff};
 pub const MAX_GROUPS: usize = 50;
 
 records! {
+    #[derive(Default)]
     #[serde(deny_unknown_fields)]
     pub struct EditGroup {
         /// What these edits are to achieve, in one line.

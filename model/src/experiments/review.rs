@@ -81,6 +81,12 @@ impl Artifact {
         matches!(self, Self::Response | Self::Checks)
     }
 
+    /// The runs on two sides of it, if it shows runs.
+    pub fn runs(self, left: &Side, right: &Side) -> Option<ShownRuns> {
+        let id = |side: &Side| side.run.as_ref().map(|run| run.id);
+        self.is_outcome().then(|| ShownRuns { left: id(left), right: id(right) })
+    }
+
     pub fn depends_on_candidate(self) -> bool {
         !matches!(self, Self::Input | Self::Source)
     }
@@ -93,7 +99,6 @@ impl Artifact {
 impl Comparison {
     /// What an anchor on this comparison takes as its `runs`.
     pub fn runs(&self) -> Option<ShownRuns> {
-        let id = |side: &Side| side.run.as_ref().map(|run| run.id);
-        self.artifact.is_outcome().then(|| ShownRuns { left: id(&self.left), right: id(&self.right) })
+        self.artifact.runs(&self.left, &self.right)
     }
 }

@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
-use assay_core::{Context, experiments::patch, judging};
+use assay_core::{
+    Context,
+    experiments::{parse_groups, patch},
+    judging,
+};
 use assay_model::{
-    ExperimentId, Result,
+    CandidateId, ExperimentId, Result,
     operations::{Backend, prelude::*},
 };
 
@@ -44,6 +48,17 @@ pub enum Command {
         rationale: Option<String>,
         #[arg(long, value_name = "FILE", conflicts_with = "rationale")]
         rationale_file: Option<PathBuf>,
+        /// A JSON list that groups the patch's operations by requirement, or - for stdin
+        #[arg(long, value_name = "FILE")]
+        groups: Option<PathBuf>,
+    },
+    /// Group a candidate's edits by requirement, or without --groups list them
+    Group {
+        experiment: ExperimentId,
+        candidate: CandidateId,
+        /// A JSON list of groups, or - for stdin. It replaces those that there are
+        #[arg(long, value_name = "FILE")]
+        groups: Option<PathBuf>,
     },
     /// Add a scenario: changed input, and checks on the reply
     Scenario {
@@ -59,7 +74,7 @@ pub enum Command {
     },
     /// Rename an experiment
     Rename { experiment: ExperimentId, title: String },
-    /// Delete something, with its runs. The ledger keeps their cost
+    /// Delete something, with all that it holds. The ledger keeps what runs cost
     Delete {
         kind: Deletable,
         id: String,
@@ -74,6 +89,9 @@ pub enum Deletable {
     Candidate,
     Scenario,
     Batch,
+    Review,
+    Reply,
+    Draft,
 }
 
 impl Command {
@@ -88,7 +106,7 @@ impl Command {
             Self::Show { experiment: id, source: true } => {
                 print(&context.get_source(GetSource { id }).await?)
             }
-            Self::Candidate { experiment, label, patch, rationale, rationale_file } => {
+            Self::Candidate { experiment, label, patch, rationale, rationale_file, groups } => {
                 let patch = io::parse(Some(&patch), patch::parse)?;
                 let rationale =
                     rationale_file.as_deref().map(io::read).transpose()?.or(rationale).unwrap_or_default();
@@ -100,10 +118,20 @@ impl Command {
                             rationale,
                             patch,
                             edits: Vec::new(),
-                            groups: Vec::new(),
+                            groups: io::parse(groups.as_deref(), parse_groups)?,
                         })
                         .await?,
                 )
+            }
+            Self::Group { experiment, candidate, groups: None } => {
+                print(&context.list_edits(ListEdits { experiment, candidate }).await?)
+            }
+            Self::Group { experiment, candidate, groups } => {
+                let groups = io::parse(groups.as_deref(), parse_groups)?;
+                let candidates = context.get_experiment(GetExperiment { id: experiment }).await?.candidates;
+                let revision =
+                    candidates.iter().find(|one| one.id == candidate).map_or(0, |one| one.revision);
+                print(&context.group_edits(GroupEdits { experiment, candidate, revision, groups }).await?)
             }
             Self::Scenario { experiment, label, patch, checks } => {
                 let patch = io::parse(patch.as_deref(), patch::parse)?;
@@ -137,6 +165,9 @@ impl Command {
                         ("scenario", context.delete_scenario(DeleteScenario { id: id.parse()? }))
                     }
                     Deletable::Batch => ("batch", context.delete_batch(DeleteBatch { id: id.parse()? })),
+                    Deletable::Review => ("review", context.delete_review(DeleteReview { id: id.parse()? })),
+                    Deletable::Reply => ("reply", context.delete_reply(DeleteReply { id: id.parse()? })),
+                    Deletable::Draft => ("draft", context.delete_draft(DeleteDraft { id: id.parse()? })),
                 };
                 confirm.delete(noun, id, deletion).await
             }

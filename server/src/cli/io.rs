@@ -8,7 +8,11 @@ use std::{
 };
 
 use assay_core::json;
-use assay_model::{Error, MAX_IMPORT_BYTES, Result, auth::Secret};
+use assay_model::{
+    Error, JobId, MAX_IMPORT_BYTES, Result,
+    auth::Secret,
+    jobs::{Job, JobState},
+};
 use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -24,6 +28,19 @@ pub struct Confirm {
 
 pub fn print(result: &impl Serialize) -> Result<Exit> {
     print_text(&serde_json::to_string_pretty(result).map_err(Error::internal)?)
+}
+
+/// Prints what a job did, under its `id` and `state`.
+pub fn print_job(job: &Job, details: &impl Serialize) -> Result<Exit> {
+    #[derive(Serialize)]
+    struct Report<'a, T> {
+        id: JobId,
+        state: JobState,
+        #[serde(flatten)]
+        details: &'a T,
+    }
+
+    print(&Report { id: job.id, state: job.state, details })
 }
 
 pub fn print_text(text: &str) -> Result<Exit> {

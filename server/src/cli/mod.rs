@@ -1,19 +1,22 @@
 //! The command line. Results go to stdout as JSON; progress and errors go to stderr.
 
 mod accounts;
+mod agent;
 mod diff;
 mod experiments;
+mod foreground;
 mod import;
-mod io;
+pub(crate) mod io;
 mod logs;
 mod providers;
 mod replay;
+mod review;
 mod serve;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use assay_core::{Context, jobs};
-use assay_model::{Error, ErrorKind, Result, operations::Backend, usage::GetUsage};
+use assay_core::{Context, Mandate, experiments::agent::local_context, jobs};
+use assay_model::{Error, ErrorKind, Money, Result, operations::Backend, usage::GetUsage};
 use clap::{Parser, Subcommand};
 
 /// Tells you, with evidence, whether a change to your LLM system is better and what it will cost.
@@ -52,6 +55,18 @@ enum WorkspaceCommand {
     Replay(replay::Command),
     /// Show one of an experiment's diffs
     Diff(diff::Diff),
+    /// Comment on a diff, hand the review to an agent, and answer it
+    #[command(subcommand)]
+    Review(review::Command),
+    /// Manage the coding agent that reviews are sent to
+    #[command(subcommand)]
+    Agent(agent::Command),
+    /// Serve experiments to a coding agent, over MCP on stdin and stdout
+    Mcp {
+        /// What the session's replays may cost together, in dollars [default: 5]
+        #[arg(long, value_name = "USD")]
+        max_cost: Option<Money>,
+    },
     /// Manage providers
     #[command(subcommand)]
     Provider(providers::ProviderCommand),
@@ -71,7 +86,7 @@ enum WorkspaceCommand {
 }
 
 #[derive(Clone, Copy)]
-enum Exit {
+pub(crate) enum Exit {
     Done = 0,
     BadInput = 2,
     ChecksFailed = 3,
@@ -119,7 +134,7 @@ async fn in_workspace(
     let folder =
         folder.ok_or_else(|| Error::invalid("there is no home folder; name a workspace with --workspace"))?;
     let database_url = std::env::var("ASSAY_DATABASE_URL").ok().filter(|url| !url.is_empty());
-    let context = Context::command_line(crate::open_engine(folder, database_url).await?);
+    let context = local_context(crate::open_engine(folder, database_url).await?).await?;
     jobs::recover_abandoned(&context.db).await?;
     let outcome = work(&context).await;
     context.close().await;
@@ -134,6 +149,15 @@ impl WorkspaceCommand {
             Self::Logs(command) => command.run(context).await,
             Self::Replay(command) => command.run(context).await,
             Self::Diff(command) => command.run(context).await,
+            Self::Review(command) => command.run(context).await,
+            Self::Agent(command) => command.run(context),
+            Self::Mcp { max_cost } => {
+                tokio::select! {
+                    outcome = crate::mcp::serve(context, Mandate::session(max_cost)) => outcome?,
+                    () = io::stop_signal()? => context.jobs.abort(),
+                }
+                Ok(Exit::Done)
+            }
             Self::Provider(command) => command.run(context).await,
             Self::Model(command) => command.run(context).await,
             Self::Usage => io::print(&context.get_usage(GetUsage::default()).await?),

@@ -1,18 +1,19 @@
 //! Running replays in the foreground, and reading them afterwards.
 
 use std::{
+    convert::Infallible,
     io::{IsTerminal, Write},
     time::Duration,
 };
 
-use assay_core::{Context, jobs};
+use assay_core::Context;
 use assay_model::{
     ExperimentId, JobId, Keyword, Money, Result, RunId,
     operations::{Backend, prelude::*},
 };
 
 use super::{
-    Exit,
+    Exit, foreground,
     io::{self, print},
 };
 
@@ -27,8 +28,8 @@ pub enum Command {
         #[arg(long, value_name = "USD")]
         max_cost: Option<Money>,
     },
-    /// Cancel a batch, whichever process runs it
-    Cancel { batch: JobId },
+    /// Cancel a batch or a dispatch, whichever process runs it
+    Cancel { job: JobId },
     /// List an experiment's batches, newest first
     History {
         experiment: ExperimentId,
@@ -86,7 +87,7 @@ impl Command {
                 context.resume_job(ResumeJob { id, max_cost_usd: max_cost }).await?;
                 run_in_foreground(context, id, stop).await
             }
-            Self::Cancel { batch: id } => print(&context.cancel_job(CancelJob { id }).await?),
+            Self::Cancel { job: id } => print(&context.cancel_job(CancelJob { id }).await?),
             Self::History { experiment, before } => {
                 print(&context.list_batches(ListBatches { experiment, before }).await?)
             }
@@ -136,22 +137,12 @@ fn announce(plan: &ReplayPlan) {
 }
 
 async fn run_in_foreground(context: &Context, id: JobId, stop: impl Future<Output = ()>) -> Result<Exit> {
-    let cancel_on_signal = async {
-        stop.await;
-        context.cancel_job(CancelJob { id }).await?;
-        std::future::pending().await
-    };
-    tokio::select! {
-        outcome = jobs::run(context, id) => outcome?,
-        outcome = cancel_on_signal => return outcome,
-        outcome = show_progress(context, id) => return outcome,
-    }
+    foreground::run(context, id, stop, show_progress(context, id)).await?;
     let batch = print_batch(context, id).await?;
     Ok(conclude(&batch))
 }
 
-/// Ends only on an error.
-async fn show_progress(context: &Context, id: JobId) -> Result<Exit> {
+async fn show_progress(context: &Context, id: JobId) -> Result<Infallible> {
     let is_terminal = std::io::stderr().is_terminal();
     loop {
         tokio::time::sleep(Duration::from_millis(if is_terminal { 200 } else { 5_000 })).await;
@@ -164,8 +155,6 @@ async fn show_progress(context: &Context, id: JobId) -> Result<Exit> {
 async fn print_batch(context: &Context, id: JobId) -> Result<Batch> {
     #[derive(serde::Serialize)]
     struct Report<'a> {
-        id: JobId,
-        state: JobState,
         #[serde(flatten)]
         batch: &'a Batch,
         runs: &'a [RunListing],
@@ -178,7 +167,7 @@ async fn print_batch(context: &Context, id: JobId) -> Result<Batch> {
         runs.extend(page.runs);
         from = page.next;
     }
-    print(&Report { id, state: batch.job.state, batch: &batch, runs: &runs })?;
+    io::print_job(&batch.job, &Report { batch: &batch, runs: &runs })?;
     if let Some(error) =
         runs.iter().find(|run| run.state == RunState::Error).and_then(|run| run.error.as_ref())
     {

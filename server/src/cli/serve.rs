@@ -10,7 +10,7 @@ use assay_model::{
     Error, Result,
     auth::{CreateUser, Role},
     experiments::LoadDemo,
-    operations::Backend,
+    operations::{Access, Backend},
 };
 use assay_simulator::Simulator;
 use tokio::net::TcpListener;
@@ -51,6 +51,7 @@ pub struct Simulate {
 }
 
 pub async fn serve(context: &Context, Serve { listen, allow_host }: Serve) -> Result<Exit> {
+    context.allow(Access::Admin)?;
     let listener = bind(listen.listen.as_deref().unwrap_or(DEFAULT_ADDRESS)).await?;
     let mut link = base_url(&listener)?;
     io::tell(format_args!("Assay is listening on {link}"));

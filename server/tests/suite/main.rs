@@ -6,17 +6,20 @@
 
 mod access;
 mod accounts;
+mod agents;
 mod call_path;
 mod captures;
 mod cli;
 mod conventions;
 mod experiments;
+mod groups;
 mod imports;
 mod jobs;
 mod large_runs;
 mod observers;
 mod providers;
 mod replay;
+mod reviews;
 mod sources;
 mod spending;
 mod storage;

@@ -311,3 +311,19 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
 pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "expected `{part}` in: {text}");
 }
+
+/// A comment on one line of the right side.
+pub fn draft(experiment: ExperimentId, shown: &Comparison, number: u32, text: &str) -> CreateDraft {
+    let line = LineRef { side: DiffSide::Right, number };
+    let Comparison { candidate, scenario, artifact, .. } = *shown;
+    let anchor = Anchor { candidate, scenario, artifact, first: line, last: line, runs: shown.runs() };
+    CreateDraft { experiment, anchor: Some(anchor), thread: None, text: text.into() }
+}
+
+pub fn finish(experiment: ExperimentId, kind: ReviewKind, summary: &str) -> FinishReview {
+    FinishReview { experiment, kind, summary: summary.into() }
+}
+
+pub fn diff_of(experiment: ExperimentId, candidate: &Candidate, artifact: Artifact) -> GetDiff {
+    GetDiff { experiment, candidate: CandidateRef::Id(candidate.id), scenario: None, artifact, runs: None }
+}

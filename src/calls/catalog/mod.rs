@@ -106,6 +106,15 @@ impl Catalog {
         Ok(store::providers(&self.db).await?.into_iter().find(is_keyed).map(|provider| provider.name))
     }
 
+    /// Every provider's key, for removing them from text.
+    pub async fn keys(&self) -> Result<Vec<String>> {
+        let providers = store::providers(&self.db).await?;
+        let keys = providers
+            .iter()
+            .filter_map(|provider| self.credentials.key(&provider.name, &provider.settings).ok()?);
+        Ok(keys.map(|key| key.expose_secret().to_owned()).collect())
+    }
+
     fn endpoint(&self, provider: &store::StoredProvider) -> Result<Endpoint> {
         let key = self.credentials.key(&provider.name, &provider.settings)?;
         // Limits count calls in flight, so they outlive the routes that share them.

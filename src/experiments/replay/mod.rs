@@ -1,5 +1,6 @@
 //! Replays: candidates × scenarios × repeats, planned first and then run as a job.
 
+mod allowance;
 mod estimate;
 mod execute;
 mod grade;
@@ -22,7 +23,7 @@ use crate::{
 pub use history::{delete_batch, get_batch, get_run, list_batches, list_runs, tidy_batches};
 pub use plan::{plan_replay, start_replay};
 pub use store::batch_ids;
-pub use store::results::{Answer, latest_answer, latest_error, latest_scenario, summaries};
+pub use store::results::{Answer, answer, latest_answer, latest_error, latest_scenario, summaries};
 
 pub struct ReplayWork;
 

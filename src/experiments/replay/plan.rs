@@ -19,7 +19,7 @@ use bytes::Bytes;
 use serde_json::Value;
 
 use super::{
-    estimate, grade, history,
+    allowance, estimate, grade, history,
     selection::{
         Chosen, ScenarioWithChecks, check_simulator, choose_candidates, choose_model, choose_scenarios,
     },
@@ -58,10 +58,16 @@ pub async fn plan_replay(context: &Context, PlanReplay(replay): PlanReplay) -> R
 }
 
 pub async fn start_replay(context: &Context, StartReplay(replay): StartReplay) -> Result<Batch> {
+    context.allow_changes_to(replay.experiment)?;
     let Prepared { plan, settings, cap, cases } = prepare(context, replay).await?;
     let mut tx = experiments::begin_on(&context.db, settings.experiment).await?;
     let job = jobs::insert(&mut tx, JobKind::Replay, plan.runs, cap, &context.author()).await?;
     store::insert_batch(&mut tx, job.id, &settings, &cases, plan.simulated).await?;
+    if let Some(mandate) = context.mandate {
+        // Again, under the lock: another replay may have taken its share since this one was planned.
+        allowance::cap((&mut tx).into(), mandate, Some(cap.amount)).await?;
+        store::allowance::charge(&mut tx, job.id, mandate.id).await?;
+    }
     tx.commit().await?;
     context.jobs.submit(job.id).await?;
     history::get_batch(context, GetBatch { id: job.id }).await
@@ -97,7 +103,10 @@ async fn prepare(context: &Context, replay: Replay) -> Result<Prepared> {
 
     let protocol = routes[&model].endpoint.protocol;
     let settings = BatchSettings { experiment, model, protocol, judge, repeats, concurrency };
-    let cap = Cap::new(replay.max_cost_usd);
+    let cap = match context.mandate {
+        Some(mandate) => allowance::cap(db.into(), mandate, replay.max_cost_usd).await?,
+        None => Cap::new(replay.max_cost_usd),
+    };
     let seen = results::output_range(db, experiment, &settings.model).await?;
     blocking(move || {
         let cases = build_cases(&base, &candidates, &scenarios, &settings, &routes)?;

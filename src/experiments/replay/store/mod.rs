@@ -1,5 +1,6 @@
 //! The SQL that makes batches and advances their runs. Reading results is in `results.rs`.
 
+pub mod allowance;
 pub mod evidence;
 pub mod results;
 pub mod saving;

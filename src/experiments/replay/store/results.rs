@@ -108,16 +108,43 @@ pub async fn latest_answer(
         like.map(|run| &run.model),
         like.map(|run| run.simulated),
     )
-    .optional(db, |row| {
-        let run = ShownRun {
-            id: row.get("id")?,
-            batch: row.get("batch_id")?,
-            model: row.get("model")?,
-            simulated: row.get("simulated")?,
-        };
-        Ok(Answer { run, reply: row.json("reply")?, checks: row.json("checks")? })
-    })
+    .optional(db, read_answer)
     .await
+}
+
+/// `None` unless the run has a reply, and is one of this candidate in this scenario.
+pub async fn answer(
+    db: &Db,
+    experiment: ExperimentId,
+    candidate: CandidateRef,
+    scenario: ScenarioRef,
+    run: RunId,
+) -> Result<Option<Answer>> {
+    sql!(
+        concat!(
+            "SELECT runs.id, batch_id, model, simulated, checks, reply
+             FROM batches JOIN runs ON batch_id = batches.id JOIN run_outputs ON run_id = runs.id
+             WHERE runs.id = $4 AND experiment_id = $1 AND candidate_id IS NOT DISTINCT FROM $2
+                 AND scenario_id IS NOT DISTINCT FROM $3 AND ",
+            has_reply!(),
+        ),
+        experiment,
+        candidate.id(),
+        scenario.id(),
+        run,
+    )
+    .optional(db, read_answer)
+    .await
+}
+
+fn read_answer(row: &Row) -> Result<Answer> {
+    let run = ShownRun {
+        id: row.get("id")?,
+        batch: row.get("batch_id")?,
+        model: row.get("model")?,
+        simulated: row.get("simulated")?,
+    };
+    Ok(Answer { run, reply: row.json("reply")?, checks: row.json("checks")? })
 }
 
 pub async fn latest_error(

@@ -1,0 +1,142 @@
+//! The operations that agents get as tools. Name, summary and schema come from the list of operations.
+
+use std::{sync::Arc, time::Duration};
+
+use assay_core::{Context, experiments::UnifiedDiff, jobs, json};
+use assay_model::{
+    Error, Operation, Result,
+    operations::{Access, Backend, BoxFuture, prelude::*},
+};
+use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::io;
+
+/// Clients commonly give up on a call after a minute.
+const REPLAY_WAIT: Duration = Duration::from_secs(45);
+
+const PATCH: &str = "`patch` applies to the source request, never to another candidate. It holds RFC 6902 operations, \
+    and {\"op\": \"replace-text\", \"path\", \"find\", \"replace\"}, where `find` occurs once in the string at `path`.";
+
+pub struct Entry {
+    pub tool: Tool,
+    pub perform: Perform,
+}
+
+pub struct Invocation {
+    pub context: Context,
+    pub arguments: JsonObject,
+    pub cancelled: CancellationToken,
+}
+
+type Perform = fn(Invocation) -> BoxFuture<'static, Result<Value>>;
+
+pub fn all() -> Vec<Entry> {
+    vec![
+        plain::<ListExperiments>(""),
+        with_file::<ImportExperiment>(
+            "It takes a request, a curl command, a HAR, a log record or a trace, by its shape.",
+        ),
+        with_file::<ListImportEntries>("For a file of many; then import one with `options.entry`."),
+        plain::<ListLogSourceChoices>(""),
+        plain::<GetExperiment>("Summaries count every run so far."),
+        entry::<GetSource>("Read it to find the JSON Pointers for a patch.", |call| {
+            Box::pin(async move {
+                let Source { request, response, .. } = call.context.get_source(call.input()?).await?;
+                Ok(json!({"request": request, "response": response}))
+            })
+        }),
+        plain::<CreateCandidate>(PATCH),
+        plain::<ListEdits>(""),
+        plain::<GroupEdits>(""),
+        plain::<CreateScenario>(&format!(
+            "{PATCH} A check looks like {{\"type\": \"icontains\", \"value\": \"…\"}}, in promptfoo's spelling."
+        )),
+        plain::<ListModelChoices>(""),
+        plain::<PlanReplay>("Call it before start_replay."),
+        entry::<StartReplay>(
+            "It spends money, within the allowance that the user gave this session. It waits up to 45 seconds; if \
+             `job.state` is still running then, poll get_batch. A completed job does not mean that runs passed: read `counts`.",
+            |call| Box::pin(replay(call)),
+        ),
+        plain::<CancelJob>(""),
+        plain::<ListBatches>(""),
+        plain::<GetBatch>(""),
+        plain::<ListRuns>(""),
+        plain::<GetRun>(""),
+        entry::<GetDiff>("As unified text. Responses are from the latest completed runs.", |call| {
+            Box::pin(
+                async move { output(UnifiedDiff::new(call.context.get_diff(call.input()?).await?, false)) },
+            )
+        }),
+        plain::<GetDiscussion>(""),
+        entry::<GetHandoff>("", |call| {
+            Box::pin(async move { output(call.context.get_handoff(call.input()?).await?.text) })
+        }),
+        plain::<CreateReply>(""),
+    ]
+}
+
+fn entry<O: Operation + JsonSchema>(advice: &str, perform: Perform) -> Entry {
+    // Not every client follows references.
+    let generator =
+        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
+    let mut schema = generator.into_root_schema_for::<O>();
+    let schema = schema.ensure_object();
+    schema.shift_remove("title");
+    schema.entry("properties").or_insert_with(|| json!({}));
+    let hints = ToolAnnotations::new().read_only(O::ACCESS == Access::Reader).destructive(false);
+    let description = format!("{}. {advice}", O::SUMMARY).trim_end().to_owned();
+    Entry { tool: Tool::new(O::NAME, description, schema.clone()).with_annotations(hints), perform }
+}
+
+fn plain<O: Operation + JsonSchema>(advice: &str) -> Entry {
+    entry::<O>(advice, |call| Box::pin(call.perform::<O>()))
+}
+
+/// Takes `file` in place of `text`, so that a large log need not pass through the model.
+fn with_file<O: Operation + JsonSchema>(advice: &str) -> Entry {
+    let mut entry = entry::<O>(advice, |mut call| {
+        Box::pin(async move {
+            if let Some(file) = call.arguments.shift_remove("file").filter(|file| !file.is_null()) {
+                // An agent with a review to answer may have been given no right to read files.
+                call.context.allow(Access::Member)?;
+                let path = file.as_str().filter(|path| *path != "-");
+                let path = path.ok_or_else(|| Error::invalid("`file` must be the path of a file"))?;
+                call.arguments.insert("text".to_owned(), io::read(path.as_ref())?.into());
+            }
+            call.perform::<O>().await
+        })
+    });
+    Arc::make_mut(&mut entry.tool.input_schema)["properties"]["file"] = json!({"type": "string", "description": "In place of `text`: the absolute path of a file that holds it."});
+    entry
+}
+
+async fn replay(call: Invocation) -> Result<Value> {
+    let context = &call.context;
+    let id = context.start_replay(call.input()?).await?.job.id;
+    tokio::select! {
+        outcome = jobs::spawn(&context.engine, id) => outcome.map_err(Error::internal)?,
+        () = tokio::time::sleep(REPLAY_WAIT) => {}
+        () = call.cancelled.cancelled() => drop(context.cancel_job(CancelJob { id }).await?),
+    }
+    output(context.get_batch(GetBatch { id }).await?)
+}
+
+fn output(value: impl Serialize) -> Result<Value> {
+    serde_json::to_value(value).map_err(Error::internal)
+}
+
+impl Invocation {
+    /// Through text, so that the limits and messages of every other interface apply.
+    fn input<O: Operation>(&self) -> Result<O> {
+        json::parse(&json::to_text(&self.arguments)?, "the arguments")
+    }
+
+    async fn perform<O: Operation>(self) -> Result<Value> {
+        output(self.input::<O>()?.dispatch(&self.context).await?)
+    }
+}
