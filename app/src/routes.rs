@@ -14,7 +14,8 @@ use crate::{
     browser::provide_hydrated,
     components::Problem,
     experiments::{
-        CandidatePage, ExperimentFrame, HistoryPage, HomePage, ImportPage, ReviewPage, ScenarioPage,
+        CandidatePage, ExperimentFrame, ExportPage, HistoryPage, HomePage, ImportBundlePage, ImportPage,
+        ReviewPage, ScenarioPage,
     },
     location::provide_history_guard,
     settings::{KeysPage, ProviderPage, ProvidersPage, SettingsFrame, UsagePage, UsersPage},
@@ -37,9 +38,11 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/account") view=AccountPage ssr=Async />
                     <Route path=path!("/") view=HomePage ssr=Async />
                     <Route path=path!("/import") view=ImportPage ssr=Async />
+                    <Route path=path!("/import/bundle") view=ImportBundlePage ssr=Async />
                     <ParentRoute path=path!("/experiments/:id") view=ExperimentFrame ssr=Async>
                         <Route path=path!("") view=ReviewPage />
                         <Route path=path!("runs") view=HistoryPage />
+                        <Route path=path!("export") view=ExportPage />
                         <Route path=path!("candidates/new") view=CandidatePage />
                         <Route path=path!("scenarios/new") view=ScenarioPage />
                     </ParentRoute>

@@ -28,6 +28,7 @@ pub use timestamp::Timestamp;
 pub const MAX_BODY_BYTES: usize = 32 << 20;
 /// The largest file that holds one request. It is stored whole, as the experiment's original.
 pub const MAX_IMPORT_BYTES: usize = 128 << 20;
+pub const MAX_BUNDLE_BYTES: usize = 1 << 30;
 
 /// A closed set of values, each with one spelling for JSON, the database and the command line.
 pub trait Keyword: Copy + PartialEq + std::str::FromStr<Err = Error> + Send + Sync + 'static {

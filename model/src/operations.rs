@@ -60,6 +60,9 @@ macro_rules! for_each_operation {
             get_source Reader GetSource => Source, "An experiment's original and its request";
             rename_experiment Member RenameExperiment => (), "Rename an experiment";
             delete_experiment Member DeleteExperiment => (), "Delete an experiment";
+            check_export Member CheckExport => ExportCheck, "A bundle's size, and where it may hold a secret";
+            export_bundle Member ExportBundle => Export, "An experiment as a bundle";
+            import_bundle Member ImportBundle => Experiment, "Import a bundle as a new experiment";
             get_editable_fields Reader GetEditableFields => Vec<EditableField>, "The texts of a request";
             preview_change Reader PreviewChange => Diff, "The diff of an unsaved change";
             create_candidate Agent CreateCandidate => Candidate, "Add a candidate";

@@ -31,13 +31,8 @@ pub enum On<'a> {
     Tx(&'a mut Tx),
 }
 
-/// Runs `head VALUES (…), (…) tail` over `rows`, in few statements.
-pub async fn insert_rows(
-    tx: &mut Tx,
-    head: &'static str,
-    rows: Vec<Vec<Param>>,
-    tail: &'static str,
-) -> Result<()> {
+/// Runs `head VALUES (…), (…) tail` over `rows`, in few statements. `head` never holds users' text.
+pub async fn insert_rows(tx: &mut Tx, head: &str, rows: Vec<Vec<Param>>, tail: &'static str) -> Result<()> {
     const MAX_ROWS: usize = 256;
     const MAX_BYTES: usize = 16 << 20;
 

@@ -29,6 +29,8 @@ pub enum Row {
 }
 
 /// A value stored as JSON text.
+#[derive(Serialize, serde::Deserialize)]
+#[serde(transparent)]
 pub struct Json<T>(pub T);
 
 pub trait ToSql {

@@ -6,6 +6,7 @@ pub mod import;
 pub mod patch;
 pub(crate) mod replay;
 
+mod bundle;
 mod changes;
 mod comparison;
 mod demo;
@@ -25,6 +26,7 @@ pub use groups::parse_groups;
 pub(crate) mod operations {
     pub use super::{
         agent::{dispatch_review, get_agent, get_dispatch_output},
+        bundle::{check_export, export_bundle, import_bundle},
         changes::{
             create_candidate, create_scenario, delete_candidate, delete_scenario, get_editable_fields,
             preview_change,

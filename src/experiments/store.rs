@@ -27,7 +27,7 @@ pub async fn insert_experiment(tx: &mut Tx, experiment: &Experiment, source: &So
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
         experiment.id,
         experiment.title,
-        search_text(experiment, &experiment.title),
+        search_text(experiment.id, experiment.model.as_deref(), &experiment.title),
         experiment.synthetic,
         experiment.format,
         experiment.protocol,
@@ -163,7 +163,7 @@ pub async fn rename(db: &Db, experiment: &Experiment, revision: u32, title: &str
         experiment.id,
         revision,
         title,
-        search_text(experiment, title),
+        search_text(experiment.id, experiment.model.as_deref(), title),
     );
     Ok(update.execute(db).await? == 1)
 }
@@ -299,8 +299,8 @@ fn read_scenario(row: &Row) -> Result<Scenario> {
 }
 
 /// Lower-cased here, because SQLite folds only ASCII.
-fn search_text(experiment: &Experiment, title: &str) -> String {
-    format!("{title}\n{}\n{}", experiment.model.as_deref().unwrap_or_default(), experiment.id).to_lowercase()
+pub fn search_text(id: ExperimentId, model: Option<&str>, title: &str) -> String {
+    format!("{title}\n{}\n{id}", model.unwrap_or_default()).to_lowercase()
 }
 
 pub fn missing(id: ExperimentId) -> Error {

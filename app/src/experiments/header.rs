@@ -18,7 +18,19 @@ use crate::{
 #[component]
 pub fn Header(experiment: Experiment) -> impl IntoView {
     let (address, opened) = (use_address(), use_opened());
-    let Experiment { id, title, synthetic, protocol, model, batches, .. } = experiment;
+    let Experiment { id, title, synthetic, protocol, model, batches, provenance, .. } = experiment;
+    let export = format!("{}/export", links::experiment(id));
+    let origin = provenance.last().map(|trip| {
+        let title = format!(
+            "It was the experiment {}. Imported by {}, {}",
+            trip.experiment, trip.imported_by, trip.imported_at
+        );
+        view! {
+            <span title=title>
+                {format!("From a bundle that {} exported, {}", trip.exported_by, trip.exported_at)}
+            </span>
+        }
+    });
     let is_at = move |href: String| Signal::derive(move || *address.path.read() == href);
     let (edit, replay) = match experiment.candidates.is_empty() {
         true => (Emphasis::Primary, Emphasis::Normal),
@@ -51,7 +63,7 @@ pub fn Header(experiment: Experiment) -> impl IntoView {
                 </div>
                 <div class="row muted small">
                     {model.map(|model| view! { <span>{model}</span> })} <span>{protocol.label()}</span>
-                    <span class="code">{id.to_string()}</span>
+                    <span class="code">{id.to_string()}</span> {origin}
                 </div>
             </div>
             <div class="row">
@@ -78,6 +90,7 @@ pub fn Header(experiment: Experiment) -> impl IntoView {
                 current=is_at(links::history(id))
                 count=batches
             />
+            <Tab label="Export" href=export.clone() current=is_at(export) />
         </nav>
     }
     .into_any()

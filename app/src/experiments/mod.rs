@@ -1,5 +1,6 @@
 //! Experiments: import a request, change it, replay it, and review the diff.
 
+mod bundles;
 mod counts;
 mod editor;
 mod frame;
@@ -12,6 +13,7 @@ mod replay;
 mod review;
 mod runs;
 
+pub use bundles::{ExportPage, ImportBundlePage};
 pub use editor::{CandidatePage, ScenarioPage};
 pub use frame::ExperimentFrame;
 pub use home::HomePage;

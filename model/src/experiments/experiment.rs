@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Candidate, ImportFormat, Scenario, Summary};
+use super::{Candidate, ImportFormat, Provenance, Scenario, Summary};
 use crate::{ExperimentId, Timestamp, conversation::Protocol};
 
 records! {
@@ -45,16 +45,6 @@ records! {
         pub scenarios: Vec<Scenario>,
         pub batches: u32,
         pub summaries: Vec<Summary>,
-    }
-
-    pub struct Provenance {
-        /// Its ID in the workspace that exported it.
-        pub experiment: ExperimentId,
-        pub assay_version: String,
-        pub exported_by: String,
-        pub exported_at: Timestamp,
-        pub imported_by: String,
-        pub imported_at: Timestamp,
     }
 
     pub struct Source {

@@ -1,5 +1,6 @@
 //! Experiments: an imported request, changes to it, their replays and their reviews.
 
+mod bundles;
 mod changes;
 mod discussion;
 mod dispatch;
@@ -11,6 +12,7 @@ mod replay;
 mod review;
 mod sources;
 
+pub use bundles::*;
 pub use changes::*;
 pub use discussion::*;
 pub use dispatch::*;

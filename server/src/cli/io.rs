@@ -62,16 +62,23 @@ pub fn printable(text: &str) -> String {
 
 /// Reads a file, or stdin for `-`.
 pub fn read(path: &Path) -> Result<String> {
+    read_within(path, MAX_IMPORT_BYTES)
+}
+
+pub fn read_within(path: &Path, limit: usize) -> Result<String> {
     let name = name_of(path);
     let unreadable = |error: io::Error| Error::invalid(format!("cannot read {name}: {error}"));
     let source: Box<dyn Read> = match path.to_str() {
         Some("-") => Box::new(io::stdin()),
+        _ if path.metadata().is_ok_and(|file| file.len() > limit as u64) => {
+            return Err(Error::too_large(name, limit));
+        }
         _ => Box::new(File::open(path).map_err(unreadable)?),
     };
     let mut bytes = Vec::new();
-    source.take(MAX_IMPORT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.len() > MAX_IMPORT_BYTES {
-        return Err(Error::too_large(name, MAX_IMPORT_BYTES));
+    source.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() > limit {
+        return Err(Error::too_large(name, limit));
     }
     json::decode(&bytes, &name)
 }

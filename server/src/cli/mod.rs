@@ -2,6 +2,7 @@
 
 mod accounts;
 mod agent;
+mod bundles;
 mod diff;
 mod experiments;
 mod foreground;
@@ -53,6 +54,8 @@ enum WorkspaceCommand {
     Experiments(experiments::Command),
     #[command(flatten)]
     Replay(replay::Command),
+    #[command(flatten)]
+    Bundles(bundles::Command),
     /// Show one of an experiment's diffs
     Diff(diff::Diff),
     /// Comment on a diff, hand the review to an agent, and answer it
@@ -148,6 +151,7 @@ impl WorkspaceCommand {
             Self::Import(command) => command.run(context).await,
             Self::Logs(command) => command.run(context).await,
             Self::Replay(command) => command.run(context).await,
+            Self::Bundles(command) => command.run(context).await,
             Self::Diff(command) => command.run(context).await,
             Self::Review(command) => command.run(context).await,
             Self::Agent(command) => command.run(context),

@@ -2,6 +2,7 @@
 
 mod api;
 mod assets;
+mod bundles;
 mod events;
 mod gate;
 mod openapi;
@@ -92,6 +93,8 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
         ("/pkg/{*path}", get(assets::serve)),
         ("/api/openapi.json", get(openapi::document)),
         ("/api/{operation}", post(api::call).layer(DefaultBodyLimit::max(MAX_BODY_BYTES))),
+        ("/download/bundles/{id}", get(bundles::download)),
+        ("/upload/bundle", post(bundles::upload).layer(DefaultBodyLimit::max(bundles::MAX_BYTES))),
         ("/events/jobs/{id}", get(events::job)),
         ("/upload/experiment", post(upload::experiment).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
         ("/upload/entries", post(upload::entries).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),

@@ -18,7 +18,7 @@ const MEMBER_OPERATIONS: &str = "sign_out change_password list_model_choices get
     plan_replay start_replay list_batches get_batch delete_batch list_runs get_run get_diff \
     list_import_entries list_log_source_choices list_edits group_edits get_discussion get_activity create_draft \
     update_draft delete_draft finish_review delete_review get_handoff create_reply delete_reply resolve_thread \
-    get_agent dispatch_review get_dispatch_output";
+    check_export export_bundle import_bundle get_agent dispatch_review get_dispatch_output";
 
 /// Every server function, route and page, with any parameter filled in.
 fn everything() -> Vec<(&'static str, String)> {

@@ -7,6 +7,7 @@
 mod access;
 mod accounts;
 mod agents;
+mod bundles;
 mod call_path;
 mod captures;
 mod cli;

@@ -119,7 +119,10 @@ async fn a_follow_up_keeps_its_threads_snapshot_after_a_newer_replay() {
     let second = app.ok(finish(experiment, ReviewKind::Comment, "")).await;
 
     let handoff = app.ok(GetHandoff { experiment, review: second.id }).await.text;
-    assert_has(&handoff, "After:\n```text\nFirst\n```\n\nEarlier, \"tests\" wrote:\n```text\nWhy this?\n```");
+    assert_has(
+        &handoff,
+        "After:\n```text\nFirst\n```\n\nEarlier, \"key tests\" wrote:\n```text\nWhy this?\n```",
+    );
     assert_has(
         &handoff,
         "Because.\n```\n\nThe follow-up to answer:\n````text\nAnd then?\n```\n## Comment 9\n````",

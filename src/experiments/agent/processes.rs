@@ -7,7 +7,10 @@ use std::{
 };
 
 use assay_model::{Error, JobId, Result};
-use rustix::process::{self, Signal};
+use nix::{
+    sys::signal::{self, Signal},
+    unistd,
+};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::DISPATCH_VARIABLE;
@@ -49,7 +52,7 @@ impl Leader {
     /// Asks every process of the agent to stop, and kills those that do not.
     pub fn end(self) -> Result<()> {
         let mut members = self.members(true, &BTreeSet::new())?;
-        signal(&members, Signal::TERM);
+        send(&members, Signal::SIGTERM);
         let deadline = Instant::now() + GRACE;
         while !members.is_empty() && Instant::now() < deadline {
             std::thread::sleep(POLL);
@@ -68,7 +71,10 @@ impl Leader {
     fn kill(self, owns_group: bool, mut members: BTreeSet<Pid>) -> Result<()> {
         let deadline = Instant::now() + GRACE;
         while !members.is_empty() && Instant::now() < deadline {
-            signal(&members, Signal::KILL);
+            if let Some(group) = native(Pid::from_u32(self.id)).filter(|_| owns_group) {
+                let _ = signal::killpg(group, Signal::SIGKILL);
+            }
+            send(&members, Signal::SIGKILL);
             std::thread::sleep(POLL);
             members = self.members(owns_group, &members)?;
         }
@@ -98,7 +104,7 @@ impl Leader {
     }
 
     fn leads(self, process: &Process) -> bool {
-        let group = native(process.pid()).and_then(|pid| process::getpgid(Some(pid)).ok());
+        let group = native(process.pid()).and_then(|pid| unistd::getpgid(Some(pid)).ok());
         process.pid().as_u32() == self.id || (group.is_some() && group == native(Pid::from_u32(self.id)))
     }
 }
@@ -115,13 +121,13 @@ fn lineage(system: &System, pid: Pid) -> impl Iterator<Item = &Process> {
     ancestors.take(system.processes().len())
 }
 
-fn signal(members: &BTreeSet<Pid>, signal: Signal) {
+fn send(members: &BTreeSet<Pid>, signal: Signal) {
     for pid in members.iter().copied().filter_map(native) {
         // It may have just ended.
-        let _ = process::kill_process(pid, signal);
+        let _ = signal::kill(pid, signal);
     }
 }
 
-fn native(pid: Pid) -> Option<process::Pid> {
-    process::Pid::from_raw(pid.as_u32().try_into().ok()?)
+fn native(pid: Pid) -> Option<unistd::Pid> {
+    pid.as_u32().try_into().ok().filter(|&raw| raw > 0).map(unistd::Pid::from_raw)
 }

@@ -1,0 +1,57 @@
+//! Finds text in a bundle that looks as if it holds a secret. A warning says where, never what.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::format::{Bundle, Record};
+use crate::{db::Param, secrets};
+
+/// `known` are this workspace's own keys, which need not have a shape that the scanner knows.
+pub fn secrets_in(bundle: &Bundle, known: &[String]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    macro_rules! scan {
+        ($($noun:literal $records:expr;)+) => { $(warnings.extend(warning($noun, $records, known));)+ };
+    }
+    scan! {
+        "the title or import notes" std::slice::from_ref(&bundle.experiment);
+        "the imported request, its original or its response" std::slice::from_ref(&bundle.source);
+        "candidates" &bundle.candidates;
+        "scenarios" &bundle.scenarios;
+        "jobs' messages" &bundle.jobs;
+        "batches' observers" &bundle.batches;
+        "requests that runs sent" &bundle.run_requests;
+        "runs' errors or log links" &bundle.runs;
+        "runs' responses" &bundle.run_outputs;
+        "review summaries" &bundle.reviews;
+        "snippets that comments quote" &bundle.threads;
+        "comments" &bundle.comments;
+        "replies" &bundle.replies;
+        "the agent's output" &bundle.dispatch_output;
+    }
+    warnings
+}
+
+fn warning<R: Record>(noun: &str, records: &[R], known: &[String]) -> Option<String> {
+    let mut kinds = BTreeSet::new();
+    for record in records {
+        let columns = R::COLUMNS.iter().zip(record.values());
+        for (_, value) in columns.filter(|(name, _)| !name.ends_with("id") && !name.ends_with("hash")) {
+            let Param::Text(Some(text)) = value else { continue };
+            kinds.extend(kinds_in(&text, known));
+        }
+    }
+    let kinds: Vec<&str> = kinds.into_iter().collect();
+    (!kinds.is_empty()).then(|| format!("There may be a secret in {noun}: {}.", kinds.join(", ")))
+}
+
+fn kinds_in(text: &str, known: &[String]) -> Vec<&'static str> {
+    let report = match text.starts_with(['{', '[']).then(|| serde_json::from_str::<Value>(text)) {
+        Some(Ok(document)) => secrets::scan(&document),
+        _ => secrets::scan_text(text),
+    };
+    // The scan has a budget, and size must not hide a key.
+    let beyond = report.incomplete.then(|| secrets::first_kind(text)).flatten();
+    let own = known.iter().any(|key| text.contains(key)).then_some("a provider's key");
+    report.types.into_iter().chain(beyond).chain(own).collect()
+}
