@@ -7,7 +7,7 @@ mod task;
 mod transport;
 
 pub use job_events::follow_job;
-pub use query::{Answer, Query};
+pub use query::{Answer, Query, Slot};
 #[cfg(feature = "ssr")]
 pub use server_function::register_server_functions;
 pub use server_function::{Engine, call, set_status};

@@ -1,7 +1,9 @@
 //! The browser's side of a call. It moves JSON text, so that it is compiled once and not once per operation.
 
 use assay_model::{Error, ErrorKind, Result};
+use futures::{FutureExt, future::RemoteHandle};
 use gloo_net::http::Request;
+use leptos::task::spawn_local;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 use server_fn::client::browser::BrowserClient;
@@ -30,15 +32,29 @@ pub async fn post(path: &'static str, body: Json) -> Result<Json> {
 
 /// Sends files to an upload route.
 pub async fn upload<T: DeserializeOwned>(path: &str, parts: FormData) -> Result<T> {
-    let request = Request::post(path).body(parts).map_err(Error::internal)?;
-    let response = request.send().await.map_err(|_| unreachable_server())?;
-    let text = response.text().await.map_err(|_| unreachable_server())?;
-    if response.ok() { decode(&text) } else { Err(noticing_sign_out(decode(&text)?)) }
+    decode(send(Request::post(path).body(parts)).await?.get())
+}
+
+/// Gets JSON from a route. The browser's own future is not `Send`, so it runs as a task.
+pub fn fetch(path: String) -> RemoteHandle<Result<Json>> {
+    let (work, answer) = send(Request::get(&path).build()).remote_handle();
+    spawn_local(work);
+    answer
 }
 
 /// What the browser reports when no answer came, or one that is not Assay's.
 pub fn unreachable_server() -> Error {
     Error::upstream("Assay could not be reached; check that it is running, and try again")
+}
+
+async fn send(request: Result<Request, gloo_net::Error>) -> Result<Json> {
+    let response = request.map_err(Error::internal)?.send().await.map_err(|_| unreachable_server())?;
+    let text = response.text().await.map_err(|_| unreachable_server())?;
+    if response.ok() {
+        RawValue::from_string(text).map_err(unreadable_answer)
+    } else {
+        Err(noticing_sign_out(decode(&text)?))
+    }
 }
 
 fn unreadable_answer(cause: serde_json::Error) -> Error {

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Empty, ErrorNotice, LinkButton, PageTitle};
 use crate::{
-    api::{Answer, Query, decode, set_status},
+    api::{Answer, Query, Slot, decode, set_status},
     format::sentence,
 };
 
@@ -26,7 +26,7 @@ where
     F: Fn(T) -> V + Send + 'static,
     V: IntoView + 'static,
 {
-    boundary(query.resource, essential, Box::new(move |json| Ok(children(decode(json)?).into_any())))
+    boundary(query.slot, essential, Box::new(move |json| Ok(children(decode(json)?).into_any())))
 }
 
 /// A page that cannot be shown.
@@ -52,7 +52,7 @@ pub fn Problem(error: Error) -> impl IntoView {
 
 type Render = Box<dyn Fn(&str) -> Result<AnyView> + Send>;
 
-fn boundary(resource: Resource<Answer>, essential: bool, render: Render) -> AnyView {
+fn boundary(slot: Slot, essential: bool, render: Render) -> AnyView {
     let show = move |answer: Answer| match answer
         .and_then(|text| text.map(|text| render(text.0.get())).transpose())
     {
@@ -60,18 +60,5 @@ fn boundary(resource: Resource<Answer>, essential: bool, render: Render) -> AnyV
         Err(error) if essential => view! { <Problem error /> }.into_any(),
         Err(error) => view! { <ErrorNotice error /> }.into_any(),
     };
-    view! {
-        <Transition fallback=|| {
-            view! { <p class="loading">"Loading…"</p> }
-        }>
-            {
-                let changed = Memo::new(move |_| resource.get());
-                move || {
-                    let answer = if cfg!(feature = "ssr") { resource.get() } else { changed.get() };
-                    untrack(|| answer.map(&show)).into_any()
-                }
-            }
-        </Transition>
-    }
-    .into_any()
+    slot.view(Box::new(show))
 }

@@ -3,16 +3,24 @@
 //! Hydration pairs queries by their order of creation. So a page creates its queries first, and never
 //! inside a `Loaded`; only what appears after hydration, such as a dialog, may do that.
 
-use std::{marker::PhantomData, sync::Arc};
+#[cfg(not(feature = "ssr"))]
+mod browser;
+#[cfg(feature = "ssr")]
+mod server;
+
+use std::marker::PhantomData;
 
 use assay_model::{Operation, Result, operations::BoxFuture};
-use futures::{FutureExt, future::Shared};
-use leptos::prelude::*;
+use leptos::prelude::AnyView;
 use serde::de::DeserializeOwned;
 
+#[cfg(not(feature = "ssr"))]
+pub use self::browser::Slot;
+#[cfg(feature = "ssr")]
+pub use self::server::Slot;
 use super::{
     call,
-    transport::{Json, decode, encode, post},
+    transport::{Json, decode, encode, fetch, post},
 };
 
 /// An operation's output as JSON text, or `None` when there was nothing to ask.
@@ -25,7 +33,7 @@ pub type Answer = Result<Option<Text>>;
 pub struct Text(pub Json);
 
 pub struct Query<T> {
-    pub resource: Resource<Answer>,
+    pub slot: Slot,
     output: PhantomData<fn() -> T>,
 }
 
@@ -39,7 +47,7 @@ impl<T: DeserializeOwned + 'static> Query<T> {
     pub fn optional<O: Operation<Output = T>>(
         operation: impl Fn() -> Result<Option<O>> + Send + Sync + 'static,
     ) -> Self {
-        Self::from_source(Box::new(move || ask(operation())))
+        Self::of(Slot::new(Box::new(move || ask(operation()))))
     }
 
     /// Asks once `parent` has answered, and again whenever it does.
@@ -47,45 +55,33 @@ impl<T: DeserializeOwned + 'static> Query<T> {
         parent: Query<P>,
         operation: impl Fn(P) -> Option<O> + Send + Sync + 'static,
     ) -> Self {
-        if !cfg!(feature = "ssr") {
-            return Self::optional(move || Ok(parent.get().and_then(&operation)));
-        }
-        // The server renders once, so it waits for the parent where the browser would react to it.
-        let operation = Arc::new(operation);
-        Self::from_source(Box::new(move || {
-            let operation = operation.clone();
-            Box::pin(async move {
-                let answer = parent.resource.await;
-                ask(Ok(untrack(|| output(answer).and_then(&*operation)))).await
-            })
-        }))
+        let follow = move |answer: Option<Answer>| ask(Ok(answer.and_then(output).and_then(&operation)));
+        Self::of(parent.slot.then(Box::new(follow)))
+    }
+
+    /// Reads JSON from a route that is not an operation. Only for what appears after hydration.
+    pub fn fetch(path: impl Fn() -> Option<String> + Send + Sync + 'static) -> Self {
+        Self::of(Slot::new(Box::new(move || ask_route(path()))))
     }
 
     /// The latest output, for effects and event handlers. Views use `Loaded`.
     pub fn get(self) -> Option<T> {
-        output(self.resource.get()?)
+        output(self.slot.latest()?)
     }
 
     pub fn reload(self) {
-        if !self.resource.is_disposed() {
-            self.resource.refetch();
-        }
+        self.slot.reload();
     }
 
-    fn from_source(source: Source) -> Self {
-        Self { resource: resource(source), output: PhantomData }
+    fn of(slot: Slot) -> Self {
+        Self { slot, output: PhantomData }
     }
 }
 
 type Source = Box<dyn Fn() -> BoxFuture<'static, Answer> + Send + Sync>;
-
-/// A question that has not been sent yet. No two are equal, so each new one is sent.
-#[derive(Clone)]
-struct Question(Shared<BoxFuture<'static, Answer>>);
-
-fn resource(source: Source) -> Resource<Answer> {
-    Resource::new(move || Question(source().shared()), |question| question.0)
-}
+/// Asks on the strength of another query's answer, if it has one yet.
+type Follow = Box<dyn Fn(Option<Answer>) -> BoxFuture<'static, Answer> + Send + Sync>;
+type Show = Box<dyn Fn(Answer) -> AnyView + Send>;
 
 fn ask<O: Operation>(operation: Result<Option<O>>) -> BoxFuture<'static, Answer> {
     match operation {
@@ -105,14 +101,15 @@ fn ask_server(path: &'static str, body: Result<Option<Json>>) -> BoxFuture<'stat
     })
 }
 
-fn output<T: DeserializeOwned>(answer: Answer) -> Option<T> {
-    decode(answer.ok()??.0.get()).ok()
+fn ask_route(path: Option<String>) -> BoxFuture<'static, Answer> {
+    Box::pin(async move {
+        let Some(path) = path else { return Ok(None) };
+        Ok(Some(Text(fetch(path).await?)))
+    })
 }
 
-impl PartialEq for Question {
-    fn eq(&self, _: &Self) -> bool {
-        false
-    }
+fn output<T: DeserializeOwned>(answer: Answer) -> Option<T> {
+    decode(answer.ok()??.0.get()).ok()
 }
 
 impl PartialEq for Text {
