@@ -48,7 +48,7 @@ records! {
     }
 
     pub struct Image {
-        /// A `data:` URL or a remote one. Pages load a remote image only on a click.
+        /// A `data:` URL or a remote one, which pages load only on a click. In a run's outline, also a path.
         pub url: String,
         pub detail: Option<String>,
     }

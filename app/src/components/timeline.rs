@@ -5,13 +5,14 @@ use std::ops::Range;
 use assay_model::{
     Keyword,
     conversation::{Message, Part, Reasoning, ToolCall, ToolResult},
+    experiments::RunMedia,
 };
 use leptos::prelude::*;
 
 use super::{Badge, Button, Disclosure, Glyph, LongText, Modal, Placement, Stepwise, Tone, when};
 use crate::format::pretty_json;
 
-const MESSAGES_AT_ONCE: usize = 200;
+const MESSAGES_AT_ONCE: usize = 1000;
 
 #[component]
 pub fn Timeline(messages: Vec<Message>) -> impl IntoView {
@@ -106,7 +107,7 @@ fn part(content: Part) -> AnyView {
 #[component]
 fn Thumbnail(url: String) -> impl IntoView {
     let is_remote = url.starts_with("https://") || url.starts_with("http://");
-    if !is_remote && !url.starts_with("data:image/") {
+    if !is_remote && !url.starts_with("data:image/") && !RunMedia::is_image_path(&url) {
         return view! { <div class="text muted">"An image that cannot be shown: " <LongText text=url first=200 /></div> }
             .into_any();
     }
@@ -115,6 +116,8 @@ fn Thumbnail(url: String) -> impl IntoView {
     let image = move || {
         view! {
             <img
+                loading="lazy"
+                decoding="async"
                 src=url.get_value()
                 alt="Attached image"
                 referrerpolicy="no-referrer"

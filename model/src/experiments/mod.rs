@@ -10,6 +10,7 @@ mod importing;
 mod observers;
 mod replay;
 mod review;
+mod run_media;
 mod sources;
 
 pub use bundles::*;
@@ -22,4 +23,5 @@ pub use importing::*;
 pub use observers::*;
 pub use replay::*;
 pub use review::*;
+pub use run_media::*;
 pub use sources::*;

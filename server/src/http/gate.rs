@@ -57,7 +57,7 @@ async fn admit(site: &Site, address: IpAddr, mut request: Request, next: Next) -
 
     let context = Arc::new(session::identify(site, request.headers(), address).await?);
     let is_page = request.method() == Method::GET
-        && !["/api/", "/events/", "/upload/"].iter().any(|root| path.starts_with(root));
+        && !["/api/", "/events/", "/media/", "/upload/"].iter().any(|root| path.starts_with(root));
     let is_forbidden = match access(site, path).check(context.role()) {
         Ok(()) => false,
         Err(error) if !is_page => return Err(error.into()),

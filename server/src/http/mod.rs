@@ -5,6 +5,7 @@ mod assets;
 mod bundles;
 mod events;
 mod gate;
+mod media;
 mod openapi;
 mod pages;
 mod session;
@@ -96,6 +97,10 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
         ("/download/bundles/{id}", get(bundles::download)),
         ("/upload/bundle", post(bundles::upload).layer(DefaultBodyLimit::max(bundles::MAX_BYTES))),
         ("/events/jobs/{id}", get(events::job)),
+        ("/media/runs/{id}/outline", get(media::outline)),
+        ("/media/runs/{id}/bodies", get(media::bodies)),
+        ("/media/runs/{id}/request", get(media::request)),
+        ("/media/runs/{id}/images/{index}", get(media::image)),
         ("/upload/experiment", post(upload::experiment).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
         ("/upload/entries", post(upload::entries).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
     ]

@@ -1,14 +1,14 @@
 //! Reading and deleting past replays.
 
 use assay_model::{
-    Error, ExperimentId, Result,
+    Error, ExperimentId, Result, RunId,
     experiments::{Batch, BatchPage, DeleteBatch, GetBatch, GetRun, ListBatches, ListRuns, Run, RunPage},
 };
 
 use super::store::{self, results};
 use crate::{
     Context,
-    db::Tx,
+    db::{Db, Tx},
     experiments::store as experiments,
     jobs, protocol,
     support::{blocking, page},
@@ -49,9 +49,13 @@ pub async fn list_runs(context: &Context, input: ListRuns) -> Result<RunPage> {
 }
 
 pub async fn get_run(context: &Context, GetRun { id }: GetRun) -> Result<Run> {
-    let run =
-        results::run(&context.db, id).await?.ok_or_else(|| Error::not_found(format_args!("the run {id}")))?;
+    let run = stored_run(&context.db, id).await?;
     blocking(move || Ok(Run { messages: protocol::read_messages(run.protocol, &run.request), ..run })).await
+}
+
+/// Without its `messages`.
+pub async fn stored_run(db: &Db, id: RunId) -> Result<Run> {
+    results::run(db, id).await?.ok_or_else(|| Error::not_found(format_args!("the run {id}")))
 }
 
 /// Squares batches with their runs after some were deleted. Refuses if such a batch is running.

@@ -5,6 +5,7 @@ mod estimate;
 mod execute;
 mod grade;
 mod history;
+mod media;
 mod plan;
 mod record;
 mod selection;

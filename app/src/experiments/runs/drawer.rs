@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assay_model::{
     JobId, RunId,
-    experiments::{GetRun, ListRuns, RunListing, RunPage},
+    experiments::{ListRuns, Run, RunListing, RunMedia, RunPage},
     jobs::{GetJob, Job},
 };
 use leptos::prelude::*;
@@ -31,7 +31,13 @@ pub fn RunDrawer(batch: JobId) -> impl IntoView {
         Some(ListRuns { batch, from: from.get() })
     });
     let shown = move |page: &RunPage| asked.get().or(page.runs.first().map(|run| run.id));
-    let run = Query::after(runs, move |page| shown(&page).map(|id| GetRun { id }));
+    // A run is fetched again when its listing changes. A linked one has none here, so it follows the job.
+    let version = Memo::new(move |_| {
+        let page = runs.get()?;
+        let id = shown(&page)?;
+        Some((id, page.runs.into_iter().find(|run| run.id == id).ok_or_else(|| progress.get())))
+    });
+    let run = Query::<Run>::fetch(move || version.get().map(|(id, _)| RunMedia::Outline.path(id)));
     let turn_to = move |from: Option<u32>| {
         Callback::new(move |()| address.set(&[("from", &or_empty(from)), ("run", "")]))
     };

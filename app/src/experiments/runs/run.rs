@@ -1,16 +1,17 @@
 //! One run: its messages, its checks, and the bytes that were exchanged.
 
 use assay_model::{
-    Keyword,
+    Keyword, RunId,
     conversation::Usage,
-    experiments::{Run, RunState},
+    experiments::{Run, RunBodies, RunMedia, RunState},
 };
 use leptos::{html, prelude::*};
 
 use super::{checks::CheckResults, evidence::RunEvidence};
 use crate::{
+    api::Query,
     components::{
-        Button, CopyButton, Emphasis, Fact, Glyph, LongText, MessageView, Notice, ParameterTabs,
+        Button, CopyButton, Emphasis, Fact, Glyph, Loaded, LongText, MessageView, Notice, ParameterTabs,
         SimulatedBadge, Timeline, Tone,
     },
     experiments::counts::{RunStateBadge, state_label},
@@ -19,7 +20,9 @@ use crate::{
 };
 
 const TABS: [(&str, &str); 3] = [("messages", "Messages"), ("checks", "Checks"), ("raw", "Raw JSON")];
+const SHORTENED: &str = "Long base64 data is cut short here. The download has the exact bytes.";
 
+/// `run` is an outline, which lacks the bodies.
 #[component]
 pub fn RunView(run: Run, job_is_active: Memo<bool>) -> impl IntoView {
     let tab = use_parameter::<String>("tab");
@@ -30,9 +33,7 @@ pub fn RunView(run: Run, job_is_active: Memo<bool>) -> impl IntoView {
     };
     let content = move || match tab.get().as_deref() {
         Some("checks") => view! { <CheckResults state checks=run.checks.clone() /> }.into_any(),
-        Some("raw") => {
-            view! { <Raw request=format!("{:#}", run.request) response=run.response.clone() /> }.into_any()
-        }
+        Some("raw") => view! { <Raw id=run.listing.id /> }.into_any(),
         _ => view! { <Messages run=run.clone() /> }.into_any(),
     };
     view! {
@@ -110,25 +111,41 @@ fn Messages(run: Run) -> impl IntoView {
 }
 
 #[component]
-fn Raw(request: String, response: Option<String>) -> impl IntoView {
-    let body = |title: &'static str, text: String| {
+fn Raw(id: RunId) -> impl IntoView {
+    let bodies = Query::fetch(move || Some(RunMedia::Bodies.path(id)));
+    let json = |text: String| {
         view! {
-            <div class="row">
-                <h3 class="grow">{title}</h3>
-                <CopyButton text=text.clone() />
-            </div>
             <pre>
                 <LongText text first=20_000 />
             </pre>
         }
     };
-    view! {
-        <div class="drawer-scroll">
-            {body("Request", request)}
-            {response.map(|response| body("Response", format::pretty_json(&response)))}
-        </div>
-    }
-    .into_any()
+    let content = move |RunBodies { request, is_shortened, response }| {
+        let response = response.map(|response| format::pretty_json(&response)).map(|response| {
+            view! {
+                <div class="row">
+                    <h3 class="grow">"Response"</h3>
+                    <CopyButton text=response.clone() />
+                </div>
+                {json(response)}
+            }
+        });
+        view! {
+            <div class="drawer-scroll">
+                <div class="row">
+                    <h3 class="grow">"Request"</h3>
+                    <a class="button" href=RunMedia::Request.path(id) download="">
+                        "Download"
+                    </a>
+                    {(!is_shortened).then(|| view! { <CopyButton text=request.clone() /> })}
+                </div>
+                {is_shortened.then(|| view! { <p class="muted small">{SHORTENED}</p> })}
+                {json(request)}
+                {response}
+            </div>
+        }
+    };
+    view! { <Loaded query=bodies children=content /> }.into_any()
 }
 
 /// Only what is known. The cost of a run that was sent is always listed, if only as unknown.
