@@ -18,7 +18,7 @@ use crate::{
         ReviewPage, ScenarioPage,
     },
     location::provide_history_guard,
-    settings::{KeysPage, ProviderPage, ProvidersPage, SettingsFrame, UsagePage, UsersPage},
+    settings::{KeysPage, ProviderPage, ProvidersPage, SettingsFrame, SourcesPage, UsagePage, UsersPage},
 };
 
 /// Every route is `Async`: its page arrives whole, with the right status.
@@ -50,6 +50,7 @@ pub fn App() -> impl IntoView {
                         <Route path=path!("") view=ProvidersPage />
                         <Route path=path!("providers") view=ProvidersPage />
                         <Route path=path!("providers/:name") view=ProviderPage />
+                        <Route path=path!("sources") view=SourcesPage />
                         <Route path=path!("users") view=UsersPage />
                         <Route path=path!("keys") view=KeysPage />
                         <Route path=path!("usage") view=UsagePage />

@@ -1,10 +1,15 @@
 //! Settings, for administrators. Each page's own query is what turns a member away.
 
 mod keys;
+mod log_credentials;
 mod models;
+mod observer_form;
+mod observers;
+mod pairs;
 mod provider;
 mod provider_form;
 mod providers;
+mod sources;
 mod usage;
 mod users;
 
@@ -14,6 +19,7 @@ use leptos::prelude::*;
 use leptos_router::components::Outlet;
 pub use provider::ProviderPage;
 pub use providers::ProvidersPage;
+pub use sources::SourcesPage;
 pub use usage::UsagePage;
 pub use users::UsersPage;
 
@@ -25,6 +31,7 @@ use crate::{
 
 const PAGES: &[(&str, &str)] = &[
     ("Providers", "/settings/providers"),
+    ("Log sources", "/settings/sources"),
     ("Users", "/settings/users"),
     ("API keys", "/settings/keys"),
     ("Usage", "/settings/usage"),

@@ -2,6 +2,7 @@
 
 use assay_model::{
     Error,
+    experiments::ListObservers,
     providers::{
         DeleteProvider, DiscoverModels, ListModels, ListProviders, Provider, TestProvider, UpdateProvider,
     },
@@ -11,6 +12,7 @@ use leptos_router::hooks::use_params_map;
 
 use super::{
     models::Models,
+    observers::Observers,
     provider_form::{ProviderDraft, ProviderFields},
     providers::KeyBadge,
 };
@@ -32,6 +34,7 @@ pub fn ProviderPage() -> impl IntoView {
         ListProviders {}
     });
     let models = Query::after(providers, move |_| Some(ListModels { provider: Some(name.get()) }));
+    let observers = Query::after(providers, |_| Some(ListObservers {}));
     let (outcome, reload) = (RwSignal::new(None), Callback::new(move |()| providers.reload()));
     let content = move |providers: Vec<Provider>| match providers
         .into_iter()
@@ -46,6 +49,7 @@ pub fn ProviderPage() -> impl IntoView {
     };
     view! {
         <Loaded query=providers essential=true children=content />
+        <Observers provider=name query=observers />
         <Models provider=name models />
     }
     .into_any()

@@ -17,6 +17,7 @@ mod groups;
 mod imports;
 mod jobs;
 mod large_runs;
+mod log_service;
 mod observers;
 mod providers;
 mod replay;

@@ -67,9 +67,9 @@ fn fill(template: &str, values: &Values, push: impl Fn(&mut String, &str)) -> Re
 
 fn value_of<'a>(name: &str, values: &Values<'a>) -> Result<&'a str> {
     match values.iter().find(|(known, _)| *known == name) {
-        Some((_, value)) => {
-            value.ok_or_else(|| Error::invalid(format!("nothing gives a value for {{{name}}}")))
-        }
+        Some((_, value)) => value.ok_or_else(|| {
+            Error::invalid(format!("nothing gives a value for {{{name}}}; check where it is read from"))
+        }),
         None => {
             let known: Vec<String> = values.iter().map(|(known, _)| format!("{{{known}}}")).collect();
             let (name, known) = (excerpt(name), known.join(", "));

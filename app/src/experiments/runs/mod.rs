@@ -11,7 +11,7 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use self::drawer::RunDrawer;
+use self::{drawer::RunDrawer, evidence::BatchLinks};
 use super::{counts::Counts, frame::use_opened};
 use crate::{
     api::{Query, Task},
@@ -70,7 +70,7 @@ pub fn HistoryPage() -> impl IntoView {
 
 #[component]
 fn Row(batch: Batch) -> impl IntoView {
-    let Batch { job, model, simulated, candidates, scenarios, repeats, counts, .. } = batch;
+    let Batch { job, model, simulated, candidates, scenarios, repeats, counts, logs, .. } = batch;
     let (address, id, experiment) = (use_address(), job.id, use_opened().experiment);
     let size = [(candidates, "version"), (scenarios, "scenario"), (repeats, "repeat")];
     let reload = Callback::new(move |()| experiment.reload());
@@ -93,6 +93,7 @@ fn Row(batch: Batch) -> impl IntoView {
                     <span>{model.to_string()}</span>
                     <SimulatedBadge simulated />
                 </span>
+                <BatchLinks logs />
             </td>
             <td class="muted">{size.map(|(value, noun)| format::count(value, noun)).join(" × ")}</td>
             <td class="numeric">{format::spend(Some(job.spent_usd), job.unpriced_calls.into())}</td>
