@@ -1,7 +1,7 @@
 //! Making an experiment of a file or a log record.
 
 use assay_model::{
-    Error, Result,
+    Result,
     experiments::{Experiment, ImportEntries, ImportExperiment, ListImportEntries, Source},
 };
 
@@ -14,8 +14,10 @@ use crate::{
     support::{blocking, new_id, now, short_text},
 };
 
-pub async fn list_import_entries(_: &Context, _: ListImportEntries) -> Result<ImportEntries> {
-    Err(Error::internal("UNBUILT"))
+pub async fn list_import_entries(context: &Context, input: ListImportEntries) -> Result<ImportEntries> {
+    let (import, _) = sources::resolve(context, input.import).await?;
+    let input = ListImportEntries { import, ..input };
+    blocking(move || import::list(&input)).await
 }
 
 pub async fn import_experiment(context: &Context, input: ImportExperiment) -> Result<Experiment> {

@@ -2,10 +2,16 @@
 
 use serde_json::Value;
 
+use super::import;
 use crate::json::pointer_token;
 
 /// The object in `document` that has the most of `request`, and its JSON Pointer.
+///
+/// An observability tool scatters a request over its record, so there the pieces are gathered, as logged.
 pub fn of(request: &Value, document: Value) -> (String, Value) {
+    if let Some(logged) = import::as_logged(&document) {
+        return (String::new(), logged);
+    }
     let mut best = None;
     search(request, &document, String::new(), &mut best);
     best.map_or((String::new(), document), |(_, pointer, object)| (pointer, object))

@@ -4,6 +4,7 @@ mod compare;
 
 use assay_model::{Error, Result, checks::excerpt};
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
 
 pub use compare::{equal, includes};
 
@@ -28,16 +29,13 @@ pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T> {
             "{name} has a key that starts with $serde_json::private::; rename it"
         )));
     }
-    serde_json::from_str(text).map_err(|error| {
-        let message = error
-            .to_string()
-            .replace("recursion limit exceeded", "it nests deeper than the limit of 128 levels");
-        if error.is_data() {
-            Error::invalid(format!("{name}: {message}"))
-        } else {
-            Error::invalid(format!("{name} is not valid JSON: {message}{}", advice(text, &error)))
-        }
-    })
+    serde_json::from_str(text).map_err(|error| explain(text, name, &error))
+}
+
+/// The text of each value in JSON or JSON Lines. The error names the line and column.
+pub fn values<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = Result<&'a str>> {
+    let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    values.map(move |value| value.map(RawValue::get).map_err(|error| explain(text, name, &error)))
 }
 
 /// Compact JSON of one of Assay's own values.
@@ -60,6 +58,16 @@ pub fn check_pointer(text: &str) -> Result<()> {
 /// Escapes an object's key for use in a JSON Pointer.
 pub fn pointer_token(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
+}
+
+fn explain(text: &str, name: &str, error: &serde_json::Error) -> Error {
+    let message =
+        error.to_string().replace("recursion limit exceeded", "it nests deeper than the limit of 128 levels");
+    if error.is_data() {
+        Error::invalid(format!("{name}: {message}"))
+    } else {
+        Error::invalid(format!("{name} is not valid JSON: {message}{}", advice(text, error)))
+    }
 }
 
 /// The parser says only what it expected. People's usual slips are worth naming.

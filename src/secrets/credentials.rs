@@ -53,7 +53,7 @@ pub fn is_credential_name(name: &str) -> bool {
 pub fn is_credential_parameter(name: &str) -> bool {
     let last_word = name.rsplit(['-', '_']).next().unwrap_or(name);
     is_credential_name(name)
-        || ["key", "token", "auth"].iter().any(|word| last_word.eq_ignore_ascii_case(word))
+        || ["key", "token", "auth", "vk"].iter().any(|word| last_word.eq_ignore_ascii_case(word))
 }
 
 #[derive(Clone, Copy)]
@@ -65,8 +65,9 @@ enum Naming {
     Cookie,
 }
 
-const ENDINGS: [(&str, Naming); 17] = [
+const ENDINGS: [(&str, Naming); 18] = [
     ("apikey", Naming::Certain),
+    ("apikeyhash", Naming::Certain),
     ("apitoken", Naming::Certain),
     ("accesskey", Naming::Certain),
     ("accesstoken", Naming::Certain),

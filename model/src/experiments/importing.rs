@@ -12,11 +12,18 @@ keywords! {
         Capture = "capture", "Capture";
         /// A log record with the request in `params`, or wherever the mapping says.
         Log = "log", "Log";
+        Curl = "curl", "curl command";
+        Har = "har", "HAR";
+        Batch = "batch", "OpenAI batch";
+        Langfuse = "langfuse", "Langfuse";
+        LiteLlm = "litellm", "LiteLLM";
+        Bifrost = "bifrost", "Bifrost";
+        OpenTelemetry = "otel", "OpenTelemetry";
     }
 }
 
 records! {
-    /// JSON Pointers, from the root of the imported document, for shapes that Assay does not know.
+    /// JSON Pointers, from the root of the imported record, for shapes that Assay does not know.
     #[derive(Default)]
     #[serde(default, deny_unknown_fields)]
     pub struct Mapping {
@@ -38,9 +45,33 @@ records! {
         pub mapping: Mapping,
         /// The log source that fetches `reference`, and whose mapping applies where `mapping` is silent.
         pub source: Option<String>,
+        /// Which request of many: its number or its ID. `#3` is always a number, and `id:3` an ID.
+        pub entry: Option<String>,
     }
 
-    pub struct ImportEntries {}
+    pub struct ImportEntries {
+        /// How many requests the file holds.
+        pub total: u32,
+        /// How many of them match the search.
+        pub matching: u32,
+        /// In the file's order.
+        pub entries: Vec<ImportEntry>,
+    }
+
+    pub struct ImportEntry {
+        /// From 1, counting only model calls.
+        pub number: u32,
+        /// The record's own ID, such as a batch's `custom_id`.
+        pub id: Option<String>,
+        /// The start of the last user message. Empty if the request could not be read.
+        pub title: String,
+        pub model: Option<String>,
+        /// As the file gives it.
+        pub time: Option<String>,
+        pub has_response: bool,
+        /// Why it cannot be imported.
+        pub problem: Option<String>,
+    }
 }
 
 inputs! {
@@ -56,5 +87,26 @@ inputs! {
         pub options: ImportOptions,
     }
 
-    pub struct ListImportEntries(pub ImportExperiment);
+    /// Stores nothing. Files go to `POST /upload/entries`, with `search`, `offset` and `limit` in its query.
+    pub struct ListImportEntries {
+        pub import: ImportExperiment,
+        /// Words that the number, ID, title, model or time must all hold, in any case.
+        pub search: Option<String>,
+        /// How many matches to skip.
+        #[serde(default)]
+        pub offset: u32,
+        /// 100 unless set.
+        pub limit: Option<u32>,
+    }
+}
+
+/// The most requests that one file may hold.
+pub const MAX_IMPORT_ENTRIES: u32 = 100_000;
+
+impl ImportEntry {
+    pub fn matches(&self, search: &str) -> bool {
+        let [id, model, time] = [&self.id, &self.model, &self.time].map(|text| text.as_deref().unwrap_or(""));
+        let text = format!("#{} {id} {} {model} {time}", self.number, self.title).to_lowercase();
+        search.to_lowercase().split_whitespace().all(|word| text.contains(word))
+    }
 }

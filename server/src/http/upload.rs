@@ -5,14 +5,15 @@ use std::sync::Arc;
 use assay_core::{Context, json};
 use assay_model::{
     Error, MAX_BODY_BYTES, MAX_IMPORT_BYTES,
-    experiments::{Experiment, ImportExperiment, ImportOptions},
+    experiments::{Experiment, ImportEntries, ImportExperiment, ImportOptions, ListImportEntries},
     operations::Backend,
 };
 use axum::{
     Extension, Json,
     extract::{
-        Multipart,
+        Multipart, Query,
         multipart::{MultipartError, MultipartRejection},
+        rejection::QueryRejection,
     },
     http::{HeaderMap, StatusCode},
 };
@@ -27,10 +28,39 @@ pub async fn experiment(
     headers: HeaderMap,
     form: Result<Multipart, MultipartRejection>,
 ) -> Result<Json<Experiment>, Failure> {
-    check_length(&headers, "the upload", MAX_BYTES).map_err(|_| too_large())?;
+    Ok(Json(context.import_experiment(read(&headers, form).await?).await?))
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Listing {
+    search: Option<String>,
+    #[serde(default)]
+    offset: u32,
+    limit: Option<u32>,
+}
+
+pub async fn entries(
+    Extension(context): Extension<Arc<Context>>,
+    query: Result<Query<Listing>, QueryRejection>,
+    headers: HeaderMap,
+    form: Result<Multipart, MultipartRejection>,
+) -> Result<Json<ImportEntries>, Failure> {
+    let Query(Listing { search, offset, limit }) =
+        query.map_err(|error| Error::invalid(error.body_text()))?;
+    let import = read(&headers, form).await?;
+    Ok(Json(context.list_import_entries(ListImportEntries { import, search, offset, limit }).await?))
+}
+
+/// The parts are `file` or `reference`, and optionally `response` and `options`.
+async fn read(
+    headers: &HeaderMap,
+    form: Result<Multipart, MultipartRejection>,
+) -> Result<ImportExperiment, Error> {
+    check_length(headers, "the upload", MAX_BYTES).map_err(|_| too_large())?;
     let mut form =
         form.map_err(|_| Error::invalid("send the file as multipart/form-data, in a part named `file`"))?;
-    let (mut text, mut response, mut options) = (None, None, ImportOptions::default());
+    let (mut text, mut reference, mut response, mut options) = (None, None, None, ImportOptions::default());
     while let Some(part) = form.next_field().await.map_err(unreadable)? {
         let name = part.name().unwrap_or_default().to_owned();
         let bytes = part.bytes().await.map_err(unreadable)?;
@@ -39,16 +69,19 @@ pub async fn experiment(
             "response" => {
                 response = Some(json::decode(&bytes, "the response").map_err(|error| error.at("response"))?)
             }
+            "reference" => reference = Some(json::decode(&bytes, "the reference")?),
             "options" => options = json::parse(&json::decode(&bytes, "options")?, "options")?,
             _ => {
-                return Err(
-                    Error::invalid(format!("the part `{name}` is not file, response or options")).into()
-                );
+                return Err(Error::invalid(format!(
+                    "the part `{name}` is not file, reference, response or options"
+                )));
             }
         }
     }
-    let text = text.ok_or_else(|| Error::invalid("the upload has no part named `file`"))?;
-    Ok(Json(context.import_experiment(ImportExperiment { text, reference: None, response, options }).await?))
+    if text.is_none() && reference.is_none() {
+        return Err(Error::invalid("the upload has no part named `file`"));
+    }
+    Ok(ImportExperiment { text: text.unwrap_or_default(), reference, response, options })
 }
 
 fn unreadable(error: MultipartError) -> Error {
@@ -60,8 +93,4 @@ fn unreadable(error: MultipartError) -> Error {
 
 fn too_large() -> Error {
     Error::too_large("the file", MAX_IMPORT_BYTES).at("text")
-}
-
-pub async fn entries() -> Failure {
-    Error::invalid("UNBUILT").into()
 }

@@ -38,6 +38,18 @@ pub fn validate(mut fields: Map<String, Value>, notes: &mut Vec<String>) -> Resu
     Ok(request)
 }
 
+/// Other endpoints take an `input` too. `name` is a URL, or a log's word for the kind of call.
+pub fn check_endpoint(name: &str) -> Result<()> {
+    let last = name.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    let others = ["embedding", "moderation", "speech", "transcription", "rerank", "image_generation"];
+    match others.into_iter().find(|kind| last.contains(kind)) {
+        Some(kind) => Err(Error::invalid(format!(
+            "this is a call for {kind}, which has no reply to compare; import a request that generates text"
+        ))),
+        None => Ok(()),
+    }
+}
+
 pub fn has_prompt(value: &Value) -> bool {
     !value["messages"].is_null() || !value["input"].is_null()
 }
@@ -70,7 +82,11 @@ fn missing_prompt(request: &Value) -> Error {
         || request["object"] == "response"
         || request["role"] == "assistant"
         || request["error"].is_object();
-    Error::invalid(if is_response {
+    Error::invalid(if request["contents"][0]["parts"].is_array() {
+        "this is a request in Gemini's own protocol, which Assay does not replay; \
+         import one sent to its Chat Completions endpoint"
+            .to_owned()
+    } else if is_response {
         "this is a model's response, not a request; import the request, and attach this as its response"
             .to_owned()
     } else {

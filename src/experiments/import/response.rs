@@ -1,9 +1,12 @@
 //! The historical response, which is kept as text.
 
-use assay_model::{Error, Result, experiments::Mapping};
+use assay_model::{Error, Result};
 use serde_json::Value;
 
-use super::{admit, scrub::scrub};
+use super::{
+    admit,
+    scrub::{Layout, scrub},
+};
 use crate::json;
 
 /// A response that was supplied on its own wins over one inside the import.
@@ -43,7 +46,7 @@ fn read_supplied(text: &str, notes: &mut Vec<String>) -> Result<Option<String>> 
         })?;
         value.get("body").is_some() || value.is_string()
     };
-    let scrubbed = scrub(text, &Mapping::default(), NAME, notes);
+    let scrubbed = scrub(text, &Layout::default(), NAME, notes);
     if is_envelope {
         read_embedded(&json::parse(&scrubbed, NAME)?, notes)
     } else {

@@ -1,37 +1,44 @@
-//! Where each format keeps its request and response. A new format is one arm in `recognise` and one in `locate`.
+//! Finds the request and response in one record, by its format or by a mapping.
 
 use assay_model::{
     Error, Result,
-    experiments::{ImportFormat, ImportOptions, Mapping},
+    experiments::{ImportFormat, Mapping},
 };
 use serde_json::{Map, Value};
 
-use super::{described, document, listed, mapping::resolve, request::has_prompt};
+use super::{
+    described,
+    formats::{self, bifrost, har, langfuse, litellm, otel},
+    listed,
+    mapping::resolve,
+    rebuild,
+    request::has_prompt,
+};
 use crate::json;
 
 pub struct Exchange<'a> {
     pub format: ImportFormat,
     pub request: Map<String, Value>,
-    pub response: Option<&'a Value>,
+    pub response: Option<Value>,
     /// Where the request was sent.
     pub url: Option<&'a str>,
 }
 
 pub fn extract<'a>(
     root: &'a Value,
-    options: &ImportOptions,
+    format: Option<ImportFormat>,
+    mapping: &Mapping,
     notes: &mut Vec<String>,
 ) -> Result<Exchange<'a>> {
-    let mapping = &options.mapping;
     let mut exchange = match &mapping.request_pointer {
-        Some(pointer) => pointed_at(root, pointer, options.format, notes)?,
-        None => {
-            let record = document::record(root)?;
-            if root.is_array() {
-                notes.push("The import is an array, and its only item was taken.".to_owned());
-            }
-            locate(record, options.format.unwrap_or_else(|| recognise(record, mapping)), notes)?
+        Some(pointer) => pointed_at(root, pointer, format, notes)?,
+        None if !root.is_object() && mapping.fields.is_empty() => {
+            return Err(Error::invalid(format!(
+                "the import is {}, but a request, a capture or a log record is a JSON object",
+                described(root)
+            )));
         }
+        None => locate(root, format.unwrap_or_else(|| recognise(root, mapping)), notes)?,
     };
     for (field, pointer) in &mapping.fields {
         let value = resolve(root, pointer, &format!("the pointer for `{field}`"))?;
@@ -39,7 +46,7 @@ pub fn extract<'a>(
         exchange.request.insert(field.clone(), value.clone());
     }
     if let Some(pointer) = &mapping.response_pointer {
-        exchange.response = Some(resolve(root, pointer, "the response pointer")?);
+        exchange.response = Some(resolve(root, pointer, "the response pointer")?.clone());
         notes.push(format!("The response was taken from {pointer}."));
     }
     if exchange.format == ImportFormat::Log && exchange.request.is_empty() {
@@ -49,6 +56,21 @@ pub fn extract<'a>(
         )));
     }
     Ok(exchange)
+}
+
+/// What an observability tool logged. `None` for the formats that hold the request as it was sent.
+pub fn logged_call(
+    record: &Value,
+    format: ImportFormat,
+    notes: &mut Vec<String>,
+) -> Option<Result<rebuild::LoggedCall>> {
+    match format {
+        ImportFormat::Langfuse => Some(langfuse::call(record, notes)),
+        ImportFormat::LiteLlm => Some(litellm::call(record, notes)),
+        ImportFormat::Bifrost => Some(bifrost::call(record, notes)),
+        ImportFormat::OpenTelemetry => Some(otel::call(record, notes)),
+        _ => None,
+    }
 }
 
 /// The log's own fields that take the place of those in `params`.
@@ -70,9 +92,14 @@ fn recognise(record: &Value, mapping: &Mapping) -> ImportFormat {
 }
 
 fn locate<'a>(record: &'a Value, format: ImportFormat, notes: &mut Vec<String>) -> Result<Exchange<'a>> {
+    if let Some(call) = logged_call(record, format, notes) {
+        let (request, response) = rebuild::exchange(call?, format, notes);
+        return Ok(Exchange { format, request, response, url: None });
+    }
     let (request, response, url) = match format {
+        ImportFormat::Har => return har::exchange(record, notes),
         ImportFormat::Request => (object(record, "the request", notes)?, None, None),
-        ImportFormat::Capture => {
+        ImportFormat::Capture | ImportFormat::Curl | ImportFormat::Batch => {
             // An HTTP envelope may also stand alone, without a response.
             let Some(sent) = record.get("request").or(record.get("body").and(Some(record))) else {
                 return Err(Error::invalid(format!(
@@ -82,9 +109,9 @@ fn locate<'a>(record: &'a Value, format: ImportFormat, notes: &mut Vec<String>) 
             };
             (body(sent, notes)?, record.get("response"), url(sent).or(url(record)))
         }
-        ImportFormat::Log => (log_request(record, notes)?, record.get("response"), url(record)),
+        _ => (log_request(record, notes)?, record.get("response"), url(record)),
     };
-    Ok(Exchange { format, request, response, url })
+    Ok(Exchange { format, request, response: response.cloned(), url })
 }
 
 fn pointed_at<'a>(
@@ -99,6 +126,11 @@ fn pointed_at<'a>(
         if pointer.is_empty() { "the root" } else { pointer }
     ));
     // The pointer may pick one whole record out of many.
+    if let Some(logged @ (ImportFormat::Langfuse | ImportFormat::LiteLlm | ImportFormat::Bifrost)) =
+        formats::recognise(sent)
+    {
+        return locate(sent, logged, notes);
+    }
     let found = match recognise(sent, &Mapping::default()) {
         ImportFormat::Capture => locate(sent, ImportFormat::Capture, notes),
         ImportFormat::Log if !has_prompt(sent) || sent.get("response").is_some() => {
@@ -110,7 +142,7 @@ fn pointed_at<'a>(
         found.map_err(|error| error.within(format!("at the request pointer `{pointer}`")).at("mapping"))?;
     Ok(Exchange {
         format: format.unwrap_or(ImportFormat::Log),
-        response: found.response.or(root.get("response")),
+        response: found.response.or_else(|| root.get("response").cloned()),
         url: found.url.or(url(root)),
         ..found
     })
@@ -153,7 +185,7 @@ fn body(sent: &Value, notes: &mut Vec<String>) -> Result<Map<String, Value>> {
 }
 
 /// An object, or the JSON text of one.
-fn object(value: &Value, name: &str, notes: &mut Vec<String>) -> Result<Map<String, Value>> {
+pub fn object(value: &Value, name: &str, notes: &mut Vec<String>) -> Result<Map<String, Value>> {
     let value = match value {
         Value::String(text) => {
             notes.push(format!("A JSON string was decoded to get {name}."));

@@ -1,27 +1,39 @@
 //! Takes credentials out of imported text and leaves every other byte, prompts included, as it was.
 
 mod place;
-mod raw;
 mod text;
 
-use std::{borrow::Cow, collections::HashSet, ops::Range};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashSet},
+    ops::Range,
+};
 
-use assay_model::experiments::Mapping;
 use serde_json::Value;
 
-use self::{
-    place::{Place, Zone},
-    raw::{Raw, range_in},
+use self::place::{Place, Zone};
+use super::{
+    MAX_LISTED,
+    raw::{self, Raw, range_in},
+    response::is_stream,
 };
-use super::{MAX_LISTED, response::is_stream};
 use crate::{
     json::pointer_token,
     secrets::{self, REDACTED, replace_ranges},
 };
 
+/// JSON Pointers to values whose keys would mislead.
+#[derive(Default)]
+pub struct Layout {
+    /// Whole requests and responses.
+    pub bodies: Vec<String>,
+    /// Top-level request fields, each with where it is.
+    pub fields: BTreeMap<String, String>,
+}
+
 /// `text` is JSON or an event stream. `name` reads as a noun: `the response`.
-pub fn scrub<'a>(text: &'a str, mapping: &Mapping, name: &str, notes: &mut Vec<String>) -> Cow<'a, str> {
-    let mut scrubber = Scrubber { mapping, path: String::new(), found: Found::default() };
+pub fn scrub<'a>(text: &'a str, layout: &Layout, name: &str, notes: &mut Vec<String>) -> Cow<'a, str> {
+    let mut scrubber = Scrubber { layout, path: String::new(), found: Found::default() };
     let scrubbed = scrubber.document(text, Place::ROOT);
     let Found { removed, kept, repeated } = scrubber.found;
     notes.extend(
@@ -49,7 +61,7 @@ const MAX_DEPTH: usize = 160;
 type Edits = Vec<(Range<usize>, String)>;
 
 struct Scrubber<'a> {
-    mapping: &'a Mapping,
+    layout: &'a Layout,
     /// The JSON Pointer of the value in hand. It goes on into JSON that a string holds.
     path: String,
     found: Found,
@@ -138,7 +150,7 @@ impl Scrubber<'_> {
         let parent = self.path.len();
         self.path.push('/');
         self.path.push_str(token);
-        let place = place.mapped(self.mapping, &self.path);
+        let place = place.mapped(self.layout, &self.path);
         if place.depth < MAX_DEPTH {
             self.value(whole, raw, Raw::parse(raw), place, edits);
         } else if let Cow::Owned(_) = self.replaced(text::without_credentials(raw)) {

@@ -1,7 +1,6 @@
 //! What a value's position in an import says about it: prompt or transport, and whether a credential.
 
-use assay_model::experiments::Mapping;
-
+use super::Layout;
 use crate::secrets::{self, REDACTED};
 
 #[derive(Clone, Copy)]
@@ -32,13 +31,15 @@ impl<'a> Place<'a> {
             _ => key,
         };
         let group = match self.group {
-            Group::Cookies if name.is_empty() => Group::Fields,
-            Group::Cookies => Group::Cookies,
+            Group::Credentials if name.is_empty() => Group::Fields,
+            Group::Credentials => Group::Credentials,
             _ if self.opens_parameters() => Group::Parameters,
-            _ if self.zone == Zone::Envelope && key.eq_ignore_ascii_case("cookies") => Group::Cookies,
+            _ if self.zone == Zone::Envelope && holds_only_credentials(key) => Group::Credentials,
+            // A span names a header `http.request.header.NAME`.
+            _ if self.zone == Zone::Envelope && name.contains(".header.") => Group::Parameters,
             _ => Group::Fields,
         };
-        let zone = if PROMPT_FIELDS.contains(&key) { Zone::Prompt } else { self.zone };
+        let zone = if is_prompt_field(key) { Zone::Prompt } else { self.zone };
         // A name is read again for each item of its array, so only its end is carried.
         let name = &name[name.ceil_char_boundary(name.len().saturating_sub(64))..];
         Place { zone, depth: self.depth + 1, name, group }
@@ -54,16 +55,13 @@ impl<'a> Place<'a> {
         Self { depth: self.depth + 1, ..self }
     }
 
-    /// A mapping knows better than a key's name what is a whole request and what is a prompt.
-    pub fn mapped(self, mapping: &Mapping, path: &str) -> Self {
+    /// A layout knows better than a key's name what is a whole request and what is a prompt.
+    pub fn mapped(self, layout: &Layout, path: &str) -> Self {
         let is_prompt =
             |(field, pointer): (&String, &String)| pointer == path && PROMPT_FIELDS.contains(&field.as_str());
-        if [&mapping.request_pointer, &mapping.response_pointer]
-            .iter()
-            .any(|pointer| pointer.as_deref() == Some(path))
-        {
+        if layout.bodies.iter().any(|pointer| pointer == path) {
             Self { zone: Zone::Envelope, ..self }
-        } else if mapping.fields.iter().any(is_prompt) {
+        } else if layout.fields.iter().any(is_prompt) {
             Self { zone: Zone::Prompt, ..self }
         } else {
             self
@@ -88,7 +86,7 @@ impl<'a> Place<'a> {
     pub fn holds_credential(self, value: &str) -> bool {
         let is_named = match (self.zone, self.group) {
             (Zone::Prompt, _) => secrets::is_credential(self.name, value),
-            (Zone::Envelope, Group::Cookies) => true,
+            (Zone::Envelope, Group::Credentials) => true,
             (Zone::Envelope, Group::Parameters) => secrets::is_credential_parameter(self.name),
             (Zone::Envelope, Group::Fields) => {
                 secrets::is_credential_name(self.name) || ["token", "auth"].contains(&self.name)
@@ -104,7 +102,18 @@ enum Group {
     Fields,
     /// Headers, or a URL's parameters.
     Parameters,
-    Cookies,
+    Credentials,
+}
+
+/// Cookies, and the keys that a gateway attaches to its log.
+fn holds_only_credentials(key: &str) -> bool {
+    ["cookies", "virtual_key", "selected_key"].iter().any(|name| key.eq_ignore_ascii_case(name))
+}
+
+/// A span's attributes spell a path with dots: `gen_ai.prompt.0.content`.
+fn is_prompt_field(key: &str) -> bool {
+    let is_attribute = key.starts_with("gen_ai.") || key.starts_with("llm.");
+    PROMPT_FIELDS.contains(&key.rsplit_once('.').filter(|_| is_attribute).map_or(key, |(_, last)| last))
 }
 
 /// The fields of requests, responses and stream events that hold what a model reads or writes.

@@ -1,8 +1,13 @@
 //! Imports, from text to the request that is replayed.
 
 mod credentials;
+mod curl;
+mod entries;
 mod formats;
+mod http;
+mod logs;
 mod protocols;
+mod spans;
 
 use serde_json::json;
 
@@ -24,6 +29,48 @@ fn imported(document: &Value) -> Imported {
 
 fn mapped(document: &Value, mapping: Value) -> Result<Imported> {
     read(&document.to_string(), None, &serde_json::from_value(json!({"mapping": mapping})).unwrap())
+}
+
+fn entry(text: &str, response: Option<&str>, entry: &str) -> Result<Imported> {
+    read(text, response, &ImportOptions { entry: Some(entry.to_owned()), ..Default::default() })
+}
+
+fn listing(text: &str, more: Value) -> ImportEntries {
+    list(&serde_json::from_value(with(json!({"import": {"text": text}}), more)).unwrap()).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(text: impl ToString, cause: &str) {
+    let error = read(&text.to_string(), None, &ImportOptions::default()).unwrap_err();
+    assert!(error.message.contains(cause), "{error}");
+}
+
+fn completion(text: &str) -> Value {
+    json!({"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}]})
+}
+
+/// The historical response as the Response diff reads it: its text, then each call.
+fn answer(imported: &Imported) -> String {
+    let reply =
+        crate::protocol::read_recorded(imported.protocol, imported.response.as_ref().unwrap()).unwrap();
+    let calls = reply.tool_calls().map(|call| format!("{}{}", call.name, call.arguments));
+    reply.text() + &calls.collect::<String>()
+}
+
+/// A conversation with a finished tool call, which logs spell in many ways.
+fn tool_turns() -> Value {
+    let call =
+        json!({"id": "c1", "type": "function", "function": {"name": "track", "arguments": r#"{"n":7}"#}});
+    json!([
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": "Where is order 7?"},
+        {"role": "assistant", "content": null, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c1", "content": "shipped"},
+    ])
+}
+
+fn tools() -> Value {
+    json!([{"type": "function", "function": {"name": "track", "description": "Finds", "parameters": {"type": "object"}}}])
 }
 
 #[track_caller]
@@ -53,8 +100,11 @@ fn what_is_not_one_request_is_refused() {
         ("{\n  \"model\": }", "line 2 column 12"),
         ("7", "is a number"),
         ("[]", "an array of 0 items"),
-        (&format!("[{line}, {line}]"), "an array of 2 items"),
-        (&format!("{line}\r\n{line}\r\n"), "2 JSON records"),
+        (&format!("{line}\r\n{line}\r\n{{oops"), "line 3 column 2"),
+        (r#"{"format": "assay-bundle", "input": "Hi"}"#, "use `assay import-bundle`"),
+        (r#"{"data": [], "meta": {}}"#, "lists no records"),
+        (r#"{"contents": [{"parts": [{"text": "Hi"}]}]}"#, "Gemini's own protocol"),
+        (r#"{"url": "/v1/moderations", "body": {"input": "Hi"}}"#, "a call for moderation"),
         (&chat()["messages"].to_string(), "a list of messages"),
         (
             r#"{"model": "m", "contents": []}"#,

@@ -37,6 +37,11 @@ pub fn string(raw: &str) -> Option<String> {
     if raw.starts_with('"') { serde_json::from_str(raw).ok() } else { None }
 }
 
+/// The text of an object's member. Of repeated keys, the last counts.
+pub fn member<'a>(members: &[(&str, &'a str)], key: &str) -> Option<&'a str> {
+    members.iter().rev().find(|(name, _)| name.trim_matches('"') == key).map(|(_, value)| *value)
+}
+
 /// Where `part`, a slice of `whole`, lies in it.
 pub fn range_in(whole: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - whole.as_ptr().addr();

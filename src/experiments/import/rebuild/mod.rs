@@ -1,0 +1,100 @@
+//! Observability tools log a call in pieces, and in their own words. This makes a request of them again.
+
+mod messages;
+mod reply;
+mod settings;
+
+use assay_model::{Keyword, experiments::ImportFormat};
+pub use reply::is_whole_response;
+use serde_json::{Map, Value, json};
+
+/// A call's pieces under a request's field names, each still as it was logged.
+#[derive(Default)]
+pub struct LoggedCall {
+    pub request: Map<String, Value>,
+    /// A whole response, a message, a list of either's parts, or text.
+    pub output: Value,
+    pub finish: Value,
+    /// The message of a call that failed.
+    pub error: Value,
+}
+
+impl LoggedCall {
+    pub fn new(model: &Value, parameters: &Value) -> Self {
+        let mut call = Self::default();
+        call.set("model", model);
+        decoded(parameters).as_object().into_iter().flatten().for_each(|(key, value)| call.set(key, value));
+        call
+    }
+
+    /// Sets a field that is not set yet.
+    pub fn set(&mut self, field: &str, value: &Value) {
+        if !value.is_null() {
+            self.request.entry(field).or_insert_with(|| value.clone());
+        }
+    }
+
+    /// Takes a whole body, a list of messages or a plain text. Returns whether it was one of those.
+    pub fn take_prompt(&mut self, logged: &Value, notes: &mut Vec<String>) -> bool {
+        let prompt = match decoded(logged) {
+            Value::Object(body)
+                if ["messages", "input"]
+                    .iter()
+                    .any(|key| body.get(*key).is_some_and(|prompt| !prompt.is_null())) =>
+            {
+                self.request.extend(body);
+                return true;
+            }
+            message @ Value::Object(_) if messages::is_item(&message) => vec![message],
+            Value::Array(items) if items.first().is_some_and(messages::is_item) => items,
+            Value::String(text) if text.trim_start().starts_with("[{") => return false,
+            Value::String(text) => {
+                notes.push("The log gives the prompt as one text, which became a user message.".to_owned());
+                vec![json!({"role": "user", "content": text})]
+            }
+            _ => return false,
+        };
+        let field = if messages::are_for_responses(&prompt, &self.request) { "input" } else { "messages" };
+        self.request.insert(field.to_owned(), prompt.into());
+        true
+    }
+}
+
+/// The request and the historical response.
+pub fn exchange(
+    call: LoggedCall,
+    format: ImportFormat,
+    notes: &mut Vec<String>,
+) -> (Map<String, Value>, Option<Value>) {
+    let LoggedCall { mut request, output, finish, error } = call;
+    let tool = format.label();
+    notes.push(format!(
+        "The request was rebuilt from what {tool} logged, so it lacks any setting that was not logged."
+    ));
+    messages::repair(&mut request, notes);
+    let request = settings::repair(request, notes);
+    let response = reply::rebuild(&output, &finish, notes)
+        .or_else(|| error.is_string().then(|| json!({"error": {"message": error}})));
+    if response.is_none() {
+        notes.push(format!("The {tool} record holds no response."));
+    }
+    (request, response)
+}
+
+/// The JSON that a string holds, however often it was encoded. Any other value is returned as it is.
+pub fn decoded(value: &Value) -> Value {
+    let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[', '"']));
+    match text.map(|text| crate::json::parse(text, "the text")) {
+        Some(Ok(inner @ Value::String(_))) => decoded(&inner),
+        Some(Ok(inner)) => inner,
+        _ => value.clone(),
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn has_type(value: &Value, types: &[&str]) -> bool {
+    value["type"].as_str().is_some_and(|kind| types.contains(&kind))
+}
