@@ -80,6 +80,8 @@ fn advice(text: &str, error: &serde_json::Error) -> &'static str {
         [b'`', b'`', b'`', ..] => "; remove the Markdown fence",
         [b'/', b'/' | b'*', ..] | [b'#', ..] => "; JSON has no comments",
         [b'\'', ..] | [0xE2, 0x80, 0x9C | 0x9D, ..] => "; JSON needs straight double quotes",
+        [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => "; JSON has no NaN or Infinity, so write null",
+        [0xC2, 0xA0, ..] => "; replace the no-break spaces with plain ones",
         _ => "",
     }
 }
@@ -97,6 +99,8 @@ mod tests {
             ("{\n  // why\n}", "line 2 column 3; JSON has no comments"),
             ("{'a': 1}", "line 1 column 2; JSON needs straight double quotes"),
             ("{\"a\": “b”}", "line 1 column 7; JSON needs straight double quotes"),
+            ("[NaN]", "so write null"),
+            ("{\u{a0}}", "no-break spaces with plain ones"),
             ("{\"a\": 1,}", "trailing comma at line 1 column 9"),
             ("[\"\\ud83d cut\"]", "so remove it"),
             ("{\"$serde_json::private::Number\": \"1\"}", "rename it"),

@@ -50,8 +50,10 @@ pub fn read<'a>(text: &'a str, response: Option<&'a str>, options: &ImportOption
         outputs: <_>::default(),
         logs: <_>::default(),
     };
-    for value in json::values(text, NAME) {
-        let value = value?;
+    for (index, value) in json::values(text, NAME).enumerate() {
+        // Skimming knows no depth limit, so a full parse may find an earlier fault.
+        let earlier = || (index == 0).then(|| json::parse::<Value>(text, NAME).err()).flatten();
+        let value = value.map_err(|error| earlier().unwrap_or(error))?;
         // A file of one record is stored as it came, with the space around it.
         splitter.open(if value.len() == text.trim().len() { text } else { value }, 0)?;
     }

@@ -18,7 +18,7 @@ type Choose = Callback<(Task, u32)>;
 #[component]
 pub fn Picker(entries: Vec<ImportEntry>, on_choose: Choose, on_close: Callback<()>) -> impl IntoView {
     let (task, typed, search, start) =
-        (Task::new(), RwSignal::new(String::new()), RwSignal::new(String::new()), RwSignal::new(0));
+        (Task::new(), RwSignal::new(String::new()), RwSignal::new(String::new()), RwSignal::new(0_usize));
     let apply = move || {
         if search.get() != typed.get() {
             search.set(typed.get());

@@ -16,14 +16,14 @@ pub fn is_log(record: &Value) -> bool {
 
 pub fn call(log: &Value, notes: &mut Vec<String>) -> Result<LoggedCall> {
     check_endpoint(log["object"].as_str().unwrap_or_default())?;
-    let mut call = LoggedCall::new(&log["model"], &log["params"]);
+    let mut call = LoggedCall::new(&log["model"], &log["params"], notes);
     call.set("tools", first(log, &["tools"]));
     // The history comes first, since a provider's own body may be in a protocol that Assay does not speak.
     let items = first(log, &["responses_input_history"]);
     if !items.is_null() {
         call.set("input", &decoded(items));
     } else if !call.take_prompt(first(log, &["input_history"]), notes) {
-        call = LoggedCall::new(&log["model"], &Value::Null);
+        call = LoggedCall::new(&log["model"], &Value::Null, notes);
         let body = decoded(first(log, &["passthrough_request_body", "raw_request"]));
         if !body.is_object() || !call.take_prompt(&body, notes) {
             return Err(Error::invalid(

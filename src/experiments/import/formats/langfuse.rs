@@ -40,8 +40,13 @@ pub fn call(row: &Value, notes: &mut Vec<String>) -> Result<LoggedCall> {
         ));
     }
     let model = first(row, &["model", "providedModelName", "provided_model_name"]);
-    let mut call = LoggedCall::new(model, first(row, &["modelParameters", "model_parameters"]));
+    let mut call = LoggedCall::new(model, first(row, &["modelParameters", "model_parameters"]), notes);
     if !call.take_prompt(input, notes) {
+        if let Some(text) = decoded(input).as_str() {
+            crate::json::parse::<Value>(text, "the Langfuse observation's `input`").map_err(|error| {
+                Error::invalid(format!("{error}; if it was cut short, export it as JSON"))
+            })?;
+        }
         return Err(Error::invalid(format!(
             "the Langfuse observation's `input` is {}, not a list of messages; \
              choose the format `log` and map the field that holds them",

@@ -19,7 +19,7 @@ pub fn call(log: &Value, notes: &mut Vec<String>) -> Result<LoggedCall> {
     // A spend log keeps the body that the proxy received, alone or in an envelope.
     let received = decoded(&log["proxy_server_request"]);
     let body = [&received["body"], &received].into_iter().find(|body| has_prompt(body));
-    let mut call = LoggedCall::new(first(log, &["model", "model_group"]), &log["model_parameters"]);
+    let mut call = LoggedCall::new(first(log, &["model", "model_group"]), &log["model_parameters"], notes);
     if !call.take_prompt(body.unwrap_or_else(|| first(log, &["messages"])), notes) {
         return Err(Error::invalid(
             "the LiteLLM log holds no messages; spend logs keep them only with `store_prompts_in_spend_logs`, \

@@ -20,10 +20,15 @@ pub struct LoggedCall {
 }
 
 impl LoggedCall {
-    pub fn new(model: &Value, parameters: &Value) -> Self {
+    pub fn new(model: &Value, parameters: &Value, notes: &mut Vec<String>) -> Self {
         let mut call = Self::default();
         call.set("model", model);
-        decoded(parameters).as_object().into_iter().flatten().for_each(|(key, value)| call.set(key, value));
+        match decoded(parameters) {
+            Value::Object(settings) => settings.iter().for_each(|(key, value)| call.set(key, value)),
+            Value::Null => {}
+            Value::String(text) if matches!(text.trim(), "" | "null") => {}
+            _ => notes.push("The logged settings are not a JSON object, and were left out.".to_owned()),
+        }
         call
     }
 
@@ -47,7 +52,7 @@ impl LoggedCall {
             }
             message @ Value::Object(_) if messages::is_item(&message) => vec![message],
             Value::Array(items) if items.first().is_some_and(messages::is_item) => items,
-            Value::String(text) if text.trim_start().starts_with("[{") => return false,
+            Value::String(text) if is_broken_json(&text) => return false,
             Value::String(text) => {
                 notes.push("The log gives the prompt as one text, which became a user message.".to_owned());
                 vec![json!({"role": "user", "content": text})]
@@ -89,6 +94,12 @@ pub fn decoded(value: &Value) -> Value {
         Some(Ok(inner)) => inner,
         _ => value.clone(),
     }
+}
+
+/// For text that did not parse, as when a log or a spreadsheet has cut it short.
+fn is_broken_json(text: &str) -> bool {
+    let start: String = text.chars().filter(|next| !next.is_whitespace()).take(2).collect();
+    matches!(start.as_str(), "[{" | "{\"" | "{'")
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -119,6 +119,11 @@ fn what_langfuse_left_out_is_named() {
         json!({"htmlPath": "/t", "input": "Hi", "observations": ["g1"]}),
         "trace without its observations",
     );
+    assert_refused(generation(json!({"input": r#"{"messages": [{"ro"#})), "`input` is not valid JSON: EOF");
+    assert_noted(
+        &imported(&generation(json!({"input": "Hi", "modelParameters": "{oops"}))),
+        "not a JSON object",
+    );
     let media = generation(
         json!({"input": [{"role": "user", "content": "@@@langfuseMedia:type=image/png|id=1@@@"}]}),
     );

@@ -14,7 +14,7 @@ pub fn call(span: &Value, notes: &mut Vec<String>) -> Result<LoggedCall> {
     let get = |keys: &[&str]| first(&attributes, keys);
     let parameters = decoded(get(&["llm.invocation_parameters"]));
     let model = get(&["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"]);
-    let mut call = LoggedCall::new(parameters.get("model").unwrap_or(model), &parameters);
+    let mut call = LoggedCall::new(parameters.get("model").unwrap_or(model), &parameters, notes);
     for (attribute, field) in SETTINGS {
         call.set(field, get(&[&format!("gen_ai.request.{attribute}"), &format!("llm.{attribute}")]));
     }
