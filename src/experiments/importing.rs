@@ -15,8 +15,10 @@ use crate::{
 };
 
 pub async fn list_import_entries(context: &Context, input: ListImportEntries) -> Result<ImportEntries> {
-    let (import, _) = sources::resolve(context, input.import).await?;
-    let input = ListImportEntries { import, ..input };
+    let ListImportEntries { text, reference, response, options, search, offset, limit } = input;
+    let (import, _) =
+        sources::resolve(context, ImportExperiment { text, reference, response, options }).await?;
+    let input = ListImportEntries { search, offset, limit, ..import.into() };
     blocking(move || import::list(&input)).await
 }
 

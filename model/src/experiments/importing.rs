@@ -89,7 +89,12 @@ inputs! {
 
     /// Stores nothing. Files go to `POST /upload/entries`, with `search`, `offset` and `limit` in its query.
     pub struct ListImportEntries {
-        pub import: ImportExperiment,
+        #[serde(default)]
+        pub text: String,
+        pub reference: Option<String>,
+        pub response: Option<String>,
+        #[serde(default)]
+        pub options: ImportOptions,
         /// Words that the number, ID, title, model or time must all hold, in any case.
         pub search: Option<String>,
         /// How many matches to skip.
@@ -102,6 +107,12 @@ inputs! {
 
 /// The most requests that one file may hold.
 pub const MAX_IMPORT_ENTRIES: u32 = 100_000;
+
+impl From<ImportExperiment> for ListImportEntries {
+    fn from(ImportExperiment { text, reference, response, options }: ImportExperiment) -> Self {
+        Self { text, reference, response, options, search: None, offset: 0, limit: None }
+    }
+}
 
 impl ImportEntry {
     pub fn matches(&self, search: &str) -> bool {

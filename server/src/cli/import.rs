@@ -74,7 +74,7 @@ impl Import {
             return io::print(&context.import_experiment(import).await?);
         }
         let offset = self.offset.unwrap_or(0);
-        let input = ListImportEntries { import, search: self.search, offset, limit: self.limit };
+        let input = ListImportEntries { search: self.search, offset, limit: self.limit, ..import.into() };
         let listed = context.list_import_entries(input).await?;
         let end = offset as usize + listed.entries.len();
         if end < listed.matching as usize {

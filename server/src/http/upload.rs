@@ -49,7 +49,7 @@ pub async fn entries(
     let Query(Listing { search, offset, limit }) =
         query.map_err(|error| Error::invalid(error.body_text()))?;
     let import = read(&headers, form).await?;
-    Ok(Json(context.list_import_entries(ListImportEntries { import, search, offset, limit }).await?))
+    Ok(Json(context.list_import_entries(ListImportEntries { search, offset, limit, ..import.into() }).await?))
 }
 
 /// The parts are `file` or `reference`, and optionally `response` and `options`.

@@ -84,7 +84,7 @@ fn samples() -> Vec<(ImportFormat, String)> {
 async fn every_format_replays_shows_its_response_and_stores_no_credential() {
     let app = TestApp::plain().await;
     for (format, text) in samples() {
-        let listed = app.ok(parse::<ListImportEntries>(json!({"import": {"text": text}}))).await;
+        let listed = app.ok(ListImportEntries::from(import(&text))).await;
         assert_eq!((listed.total, listed.entries[0].title.as_str()), (1, "Hi"), "{listed:?}");
         let options = ImportOptions { format: Some(format), ..ImportOptions::default() };
         let chosen = app.ok(ImportExperiment { options, ..import(&text) }).await;
@@ -182,4 +182,34 @@ async fn an_upload_is_listed_with_a_search_and_stores_nothing() {
     assert_eq!(upload("/upload/entries?limit=many").await["kind"], "invalid");
     assert_eq!(upload("/upload/experiment").await["field"], "entry");
     assert_eq!((app.count("experiments").await, app.count("sources").await), (0, 0));
+}
+
+#[tokio::test]
+async fn an_argument_is_fetched_from_a_source_unless_it_names_a_file() {
+    let record = |question: &str| json!({"sent": chat(question)}).to_string();
+    let logs = axum::Router::new().fallback(async move |uri: axum::http::Uri| record(uri.path()));
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let base_url = format!("http://{}", listener.local_addr().unwrap());
+    let serve = tokio::runtime::Handle::current().spawn(axum::serve(listener, logs).into_future());
+    let _logs = tokio_util::task::AbortOnDropHandle::new(serve);
+    let app = TestApp::plain().await;
+    let mapping = json!({"request_pointer": "/sent"});
+    let fetching = json!({"base_url": base_url, "path": "/records/{ref}", "mapping": mapping});
+    for (name, settings) in [("logs", fetching), ("files", json!({"mapping": mapping}))] {
+        app.ok(parse::<SaveLogSource>(json!({"name": name, "settings": settings}))).await;
+    }
+    app.workspace.write("local", record("From the file"));
+    for (arguments, title) in [
+        ("r7 --source logs", "/records/r7"),
+        (&format!("{base_url}/other/8 --source logs"), "/other/8"),
+        ("local --source logs", "From the file"),
+        ("local --source logs --ref", "/records/local"),
+    ] {
+        let ran = app.workspace.run(&format!("import {arguments}")).await;
+        assert_eq!(ran.json["title"], title, "{}", ran.stderr);
+    }
+    let listed = app.workspace.run("import r7 --source logs --list").await;
+    assert_eq!(listed.json["entries"][0]["title"], "/records/r7");
+    assert_has(&app.workspace.run("import r7 --source files").await.stderr, "cannot read r7");
+    assert_has(&app.workspace.run("import r7 --source absent").await.stderr, "absent");
 }

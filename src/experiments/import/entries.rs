@@ -14,7 +14,7 @@ pub fn list(file: File, input: &ListImportEntries) -> ImportEntries {
     let total = count(file.records.len());
     let (offset, limit) = (input.offset as usize, input.limit.unwrap_or(100) as usize);
     let records = (1..).zip(file.records);
-    let describe = |(number, record)| describe(number, record, &input.import.options.mapping);
+    let describe = |(number, record)| describe(number, record, &input.options.mapping);
     let Some(search) = &input.search else {
         let entries = records.skip(offset).take(limit).map(describe).collect();
         return ImportEntries { total, matching: total, entries };

@@ -21,7 +21,7 @@ use std::borrow::Cow;
 use assay_model::{
     Error, MAX_IMPORT_BYTES, Result,
     conversation::Protocol,
-    experiments::{ImportEntries, ImportExperiment, ImportFormat, ImportOptions, ListImportEntries, Mapping},
+    experiments::{ImportEntries, ImportFormat, ImportOptions, ListImportEntries, Mapping},
 };
 use serde_json::Value;
 
@@ -48,7 +48,7 @@ pub fn read(text: &str, response: Option<&str>, options: &ImportOptions) -> Resu
 }
 
 pub fn list(input: &ListImportEntries) -> Result<ImportEntries> {
-    let ImportExperiment { text, response, options, .. } = &input.import;
+    let ListImportEntries { text, response, options, .. } = input;
     Ok(entries::list(split::read(text, response.as_deref(), options).map_err(at_text)?, input))
 }
 

@@ -48,11 +48,12 @@ pub fn ImportPage() -> impl IntoView {
     let ways = vec![(String::new(), "Upload a file".to_owned()), ("paste".to_owned(), "Paste".to_owned())];
     view! {
         <div class="page narrow">
-            <PageHeader title="Import a request" about=ABOUT>
-                <LinkButton label="Import a bundle" href="/import/bundle" emphasis=Emphasis::Quiet />
-            </PageHeader>
+            <PageHeader title="Import a request" about=ABOUT />
             <Form task on_submit=submit>
-                <ParameterTabs label="Way to import" parameter="by" choices=ways />
+                <div class="row import-ways">
+                    <ParameterTabs label="Way to import" parameter="by" choices=ways />
+                    <LinkButton label="Import a bundle" href="/import/bundle" emphasis=Emphasis::Quiet />
+                </div>
                 {when(move || way() == Way::Upload, move || view! { <Files fields /> })}
                 {when(move || way() == Way::Paste, move || view! { <Texts fields /> })}
                 <Loaded query=sources let:sources>

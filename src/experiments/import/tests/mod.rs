@@ -36,7 +36,7 @@ fn entry(text: &str, response: Option<&str>, entry: &str) -> Result<Imported> {
 }
 
 fn listing(text: &str, more: Value) -> ImportEntries {
-    list(&serde_json::from_value(with(json!({"import": {"text": text}}), more)).unwrap()).unwrap()
+    list(&serde_json::from_value(with(json!({"text": text}), more)).unwrap()).unwrap()
 }
 
 #[track_caller]
