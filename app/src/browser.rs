@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use leptos::prelude::*;
+use futures::future::abortable;
+use leptos::{prelude::*, task::spawn_local};
 
 const TYPING_PAUSE: Duration = Duration::from_millis(250);
 
@@ -40,16 +41,32 @@ pub fn after_typing(track: impl Fn() + 'static, action: impl Fn() + Copy + 'stat
     });
 }
 
+/// Runs `work` until it ends, or until the calling effect runs again or goes away.
+pub fn run_while_shown(work: impl Future<Output = ()> + 'static) {
+    let (work, handle) = abortable(work);
+    on_cleanup(move || handle.abort());
+    spawn_local(async move { work.await.unwrap_or_default() });
+}
+
+/// Waits for `pause`, and then for as long as the tab is hidden.
+pub async fn pause_polling(pause: Duration) {
+    sleep(pause).await;
+    while document().hidden() {
+        sleep(pause).await;
+    }
+}
+
 pub async fn sleep(duration: Duration) {
     let (wake, woken) = futures::channel::oneshot::channel();
     set_timeout(move || wake.send(()).unwrap_or_default(), duration);
     woken.await.ok();
 }
 
-/// Storage may be switched off, in which case nothing is remembered.
+/// Storage may be switched off, in which case nothing is remembered. An empty value forgets its key.
 pub fn remember(key: &str, value: &str) {
     if let Ok(Some(storage)) = window().local_storage() {
-        storage.set_item(&format!("assay.{key}"), value).ok();
+        let key = format!("assay.{key}");
+        if value.is_empty() { storage.remove_item(&key) } else { storage.set_item(&key, value) }.ok();
     }
 }
 

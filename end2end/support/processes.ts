@@ -1,25 +1,32 @@
 // Runs the real binary in a temporary folder, on ports that the system picks.
 
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
 const BINARY = resolve(process.env.ASSAY_BIN ?? join(import.meta.dirname, "../../target/debug/assay"));
+const AGENT = join(import.meta.dirname, "agent.mjs");
 const ANY_PORT = ["--listen", "127.0.0.1:0"];
 
 /** A rule of the simulator's script; see docs/simulator.md. */
 export type Rule = Record<string, unknown>;
 
+/** A step of the scripted agent; see agent.mjs. */
+export type Step = [
+  action: "quote" | "say" | "warn" | "wait" | "reply" | "propose" | "replay" | "exit",
+  text?: string,
+];
+
 export class Processes {
   private readonly folder = mkdtempSync(join(tmpdir(), "assay-end2end-"));
+  private readonly workspace = ["--workspace", join(this.folder, "workspace")];
   private readonly children: ChildProcess[] = [];
 
   /** Resolves to the one-use link that creates the administrator. */
   serve(): Promise<string> {
-    const workspace = join(this.folder, "workspace");
-    return this.start(["--workspace", workspace, "serve", ...ANY_PORT], /(http:\S+\/setup\?token=\S+)\s/);
+    return this.start([...this.workspace, "serve", ...ANY_PORT], /(http:\S+\/setup\?token=\S+)\s/);
   }
 
   /** Resolves to the link that signs in. */
@@ -32,6 +39,18 @@ export class Processes {
     const script = join(this.folder, `script-${this.children.length}.json`);
     writeFileSync(script, JSON.stringify({ rules }));
     return this.start(["simulate", ...ANY_PORT, "--script", script], /(http:\S+)\s/);
+  }
+
+  /** Makes `agent.mjs` the coding agent, with the steps that it is to take. */
+  configureAgent(steps: Step[]): void {
+    const command = JSON.stringify([process.execPath, AGENT, JSON.stringify(steps)]);
+    const options = ["--backend", "command", "--command-json", command, "--cwd", this.folder];
+    execFileSync(BINARY, [...this.workspace, "agent", "configure", ...options], { env: {}, stdio: "pipe" });
+  }
+
+  /** Lets the agent past its step `wait` of this name. */
+  release(name: string): void {
+    writeFileSync(join(this.folder, name), "");
   }
 
   async stop(): Promise<void> {

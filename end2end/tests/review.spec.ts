@@ -1,8 +1,6 @@
 import { chatRequest } from "../support/assay";
+import { lines } from "../support/review";
 import { button, confirm, expect, field, link, region, test } from "../support/test";
-
-const lines = (count: number, word: string) =>
-  Array.from({ length: count }, (_, n) => `${word} ${n}`).join("\n");
 
 test("Chinese is marked by word, split on a wide screen and unified on a narrow one", async ({
   page,

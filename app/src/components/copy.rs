@@ -7,7 +7,12 @@ use super::{Button, Glyph, TaskError};
 use crate::api::Task;
 
 #[component]
-pub fn CopyButton(text: String) -> impl IntoView {
+pub fn CopyButton(
+    text: String,
+    /// Also copies as soon as it appears.
+    #[prop(optional)]
+    at_once: bool,
+) -> impl IntoView {
     let task = Task::new();
     let copied = RwSignal::new(false);
     let copy = move || {
@@ -22,6 +27,9 @@ pub fn CopyButton(text: String) -> impl IntoView {
         };
         task.spawn(write, move |_| copied.set(true));
     };
+    if at_once {
+        Effect::new(copy.clone());
+    }
     let label = Signal::derive(move || if copied.get() { "Copied" } else { "Copy" }.to_owned());
     view! {
         <Button label glyph=Glyph::Copy on_click=copy />

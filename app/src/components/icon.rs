@@ -7,6 +7,7 @@ pub enum Glyph {
     Alert,
     Check,
     Close,
+    Comment,
     Copy,
     Dash,
     Edit,
@@ -18,6 +19,7 @@ pub enum Glyph {
     Play,
     Plus,
     Search,
+    Send,
     Sidebar,
     Sun,
     Trash,
@@ -41,6 +43,7 @@ impl Glyph {
             Self::Alert => "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1",
             Self::Check => "M3 8.5l3.2 3.2L13 4.8",
             Self::Close => "M4 4l8 8M12 4l-8 8",
+            Self::Comment => "M2 3h12v8H7.5l-3 2.7V11H2z",
             Self::Copy => "M5.5 5.5h8v8h-8zM2.5 10.5v-8h8",
             Self::Dash => "M4 8h8",
             Self::Edit => "M2.5 13.5l.7-3.2L11 2.5 13.5 5l-7.8 7.8zM9.5 4L12 6.5",
@@ -54,6 +57,7 @@ impl Glyph {
             Self::Play => "M4.5 2.8v10.4L13 8z",
             Self::Plus => "M8 3v10M3 8h10",
             Self::Search => "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M10.3 10.3L14 14",
+            Self::Send => "M14 2L2 6.8l4.9 2.3L9.2 14zM14 2L6.9 9.1",
             Self::Sidebar => "M2 3h12v10H2zM6 3v10",
             Self::Sun => {
                 "M8 5.2a2.8 2.8 0 1 0 0 5.6 2.8 2.8 0 0 0 0-5.6M8 1.2v1.3M8 13.5v1.3M1.2 8h1.3M13.5 8h1.3\

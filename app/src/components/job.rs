@@ -1,7 +1,7 @@
 //! Long work: its live progress and spend, with Cancel and Resume.
 
 use assay_model::{
-    Keyword,
+    JobId, Keyword,
     jobs::{CancelJob, Job, JobState, ResumeJob},
 };
 use leptos::prelude::*;
@@ -35,13 +35,9 @@ pub fn JobProgress(
         });
     }
     let task = Task::new();
-    let cancel = move || {
-        let cancelling = Signal::derive(move || task.pending.get() || job.read().cancel_requested);
-        let label =
-            Signal::derive(move || if cancelling.get() { "Cancelling…" } else { "Cancel" }.to_owned());
-        let on_click = move || task.run(CancelJob { id }, move |_| job.write().cancel_requested = true);
-        view! { <Button label on_click disabled=cancelling /> }
-    };
+    let is_requested = Signal::derive(move || job.read().cancel_requested);
+    let on_requested = Callback::new(move |()| job.write().cancel_requested = true);
+    let cancel = move || view! { <CancelButton id task is_requested on_requested /> };
     let figures = move || {
         let job = job.read();
         let spent = format::spend(Some(job.spent_usd), job.unpriced_calls.into());
@@ -72,7 +68,20 @@ pub fn JobProgress(
 }
 
 #[component]
-pub fn JobStateBadge(state: JobState) -> impl IntoView {
+pub fn CancelButton(
+    id: JobId,
+    task: Task,
+    is_requested: Signal<bool>,
+    on_requested: Callback<()>,
+) -> impl IntoView {
+    let cancelling = Signal::derive(move || task.pending.get() || is_requested.get());
+    let label = Signal::derive(move || if cancelling.get() { "Cancelling…" } else { "Cancel" }.to_owned());
+    let on_click = move || task.run(CancelJob { id }, move |_| on_requested.run(()));
+    view! { <Button label on_click disabled=cancelling /> }.into_any()
+}
+
+#[component]
+pub fn JobStateBadge(state: JobState, #[prop(optional)] label: Option<&'static str>) -> impl IntoView {
     // Completed is not green: it says nothing about how the work turned out.
     let tone = match state {
         JobState::Queued | JobState::Running => Tone::Accent,
@@ -80,7 +89,7 @@ pub fn JobStateBadge(state: JobState) -> impl IntoView {
         JobState::CapReached | JobState::Interrupted => Tone::Warning,
         JobState::Failed => Tone::Bad,
     };
-    view! { <Badge label=state.label() tone /> }.into_any()
+    view! { <Badge label=label.unwrap_or(state.label()) tone /> }.into_any()
 }
 
 /// Shown only for a job with work left. One that stopped at its cap first asks for a new cap.

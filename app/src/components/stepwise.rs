@@ -23,32 +23,12 @@ pub fn Stepwise(
     if total <= first {
         return render.run(0..total);
     }
-    let hydrated = use_hydrated();
     let steps = RwSignal::new(0);
     let end_of = move |steps: usize| (first + steps * step).min(total);
     let range_of = move |index: usize| index.checked_sub(1).map_or(0, end_of)..end_of(index);
     let more = move || {
         let left = total - end_of(steps.get());
-        let all = format::count(left as u64, noun);
-        let label = if left > step {
-            format!("Show {} of {all}", format::number(step as u64))
-        } else {
-            format!("Show {all}")
-        };
-        let button = || {
-            view! {
-                <button
-                    type="button"
-                    class="more"
-                    disabled=move || !hydrated.get()
-                    on:click=move |_| *steps.write() += 1
-                >
-                    <Icon glyph=Glyph::Unfold />
-                    {label}
-                </button>
-            }
-        };
-        (left > 0).then(button).into_any()
+        (left > 0).then(|| more_button(left, step, noun, move || *steps.write() += 1)).into_any()
     };
     view! {
         <For
@@ -73,4 +53,21 @@ pub fn LongText(#[prop(into)] text: String, #[prop(default = FIRST_BYTES)] first
         text[text.floor_char_boundary(range.start)..text.floor_char_boundary(range.end)].to_owned().into_any()
     });
     view! { <Stepwise total first step=STEP_BYTES noun="more byte" render /> }.into_any()
+}
+
+/// Offers the next `step` of the items that are `left`.
+pub(super) fn more_button(left: usize, step: usize, noun: &str, on_click: impl Fn() + 'static) -> AnyView {
+    let (hydrated, all) = (use_hydrated(), format::count(left as u64, noun));
+    let label = if left > step {
+        format!("Show {} of {all}", format::number(step as u64))
+    } else {
+        format!("Show {all}")
+    };
+    view! {
+        <button type="button" class="more" disabled=move || !hydrated.get() on:click=move |_| on_click()>
+            <Icon glyph=Glyph::Unfold />
+            {label}
+        </button>
+    }
+    .into_any()
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use assay_model::{
     Error, ExperimentId, JobId,
-    experiments::{Batch, BatchPage, Experiment, GetExperiment, ListBatches, ListExperiments},
-    jobs::Job,
+    experiments::{Activity, Batch, BatchPage, Experiment, GetExperiment, ListBatches, ListExperiments},
 };
 use leptos::prelude::*;
 use leptos_router::{components::Outlet, hooks::use_params_map};
@@ -15,6 +14,7 @@ use super::{
     header::{Header, RenameDialog},
     links,
     list::{ExperimentList, ExperimentSearch, Filter},
+    live::follow_activity,
     replay::ReplayDialog,
 };
 use crate::{
@@ -29,6 +29,8 @@ pub struct Opened {
     pub id: Memo<Option<ExperimentId>>,
     /// Whatever depends on it is loaded again with it, so reloading this refreshes the page.
     pub experiment: Query<Experiment>,
+    /// The latest poll. `None` before the first, and while the server cannot be reached.
+    pub activity: Signal<Option<Activity>>,
     pub sidebar_open: RwSignal<bool>,
     pub replay_open: RwSignal<bool>,
     pub rename_open: RwSignal<bool>,
@@ -57,11 +59,20 @@ pub fn ExperimentFrame() -> impl IntoView {
     });
     let batches =
         Query::after(experiment, |experiment| Some(ListBatches { experiment: experiment.id, before: None }));
-    reload_as_batches_stop(experiment, batches);
+    let activity = follow_activity(id, experiment, batches);
     let (sidebar_open, replay_open) = (RwSignal::new(false), RwSignal::new(false));
     let (rename_open, watched, deletions) =
         (RwSignal::new(false), RwSignal::new(None), StoredValue::default());
-    provide_context(Opened { id, experiment, sidebar_open, replay_open, rename_open, watched, deletions });
+    provide_context(Opened {
+        id,
+        experiment,
+        activity,
+        sidebar_open,
+        replay_open,
+        rename_open,
+        watched,
+        deletions,
+    });
     let address = use_address();
     let close_dialogs = move |_: &String, _: Option<&String>, _| {
         rename_open.set(false);
@@ -75,7 +86,7 @@ pub fn ExperimentFrame() -> impl IntoView {
                     <Header experiment />
                 </Loaded>
                 <Loaded query=batches let:page>
-                    <Progress page batches />
+                    <Progress page />
                 </Loaded>
                 <Outlet />
             </div>
@@ -84,23 +95,6 @@ pub fn ExperimentFrame() -> impl IntoView {
         {when(move || rename_open.get(), RenameDialog)}
     }
     .into_any()
-}
-
-/// Refreshes the page when a batch stops or is resumed.
-///
-/// It goes by the list and not by progress events, since a quick batch may stop before it is first listed.
-fn reload_as_batches_stop(experiment: Query<Experiment>, batches: Query<BatchPage>) {
-    let stopped = move || {
-        let jobs = batches.get()?.batches.into_iter().map(|batch| batch.job);
-        Some(Vec::from_iter(jobs.filter(|job| !job.state.is_active())))
-    };
-    Effect::new(move |earlier: Option<Option<Vec<Job>>>| {
-        let now = stopped();
-        if earlier.flatten().is_some_and(|earlier| now.as_ref().is_some_and(|now| *now != earlier)) {
-            experiment.reload();
-        }
-        now
-    });
 }
 
 #[component]
@@ -126,8 +120,8 @@ fn Sidebar() -> impl IntoView {
 
 /// Every running batch, and the newest one while it has work left or was watched to its end.
 #[component]
-fn Progress(page: BatchPage, batches: Query<BatchPage>) -> impl IntoView {
-    let watched = use_opened().watched;
+fn Progress(page: BatchPage) -> impl IntoView {
+    let Opened { experiment, watched, .. } = use_opened();
     let is_shown = |(index, batch): &(usize, Batch)| {
         let job = &batch.job;
         job.state.is_active() || (*index == 0 && (job.can_resume() || watched.get() == Some(job.id)))
@@ -139,7 +133,7 @@ fn Progress(page: BatchPage, batches: Query<BatchPage>) -> impl IntoView {
             Effect::new(move || watched.set(Some(id)));
         }
         view! {
-            <JobProgress job on_change=Callback::new(move |()| batches.reload())>
+            <JobProgress job on_change=Callback::new(move |()| experiment.reload())>
                 <a href=links::run(batch.experiment, id, None)>{format!("Replay on {model}")}</a>
                 <SimulatedBadge simulated />
                 {(!is_active).then(|| view! { <Counts counts /> })}

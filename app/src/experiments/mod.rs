@@ -2,6 +2,7 @@
 
 mod bundles;
 mod counts;
+mod discussion;
 mod editor;
 mod frame;
 mod header;
@@ -9,6 +10,7 @@ mod home;
 mod import;
 mod links;
 mod list;
+mod live;
 mod replay;
 mod review;
 mod runs;

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use assay_model::diff::{Fold, Line, LineKind, Row, Span};
+use assay_model::{
+    Keyword,
+    diff::{Fold, Line, LineKind, Row, Span},
+    experiments::DiffSide,
+};
 use leptos::prelude::*;
 
 use crate::components::LongText;
@@ -11,21 +15,27 @@ use crate::components::LongText;
 const MAX_SPANS: usize = 2000;
 const FIRST_BYTES: usize = 20_000;
 
-/// Rows that are all changed or all unchanged. In a unified diff, its removed lines come first.
-pub fn run(rows: &[Row]) -> AnyView {
-    let cells = rows.iter().flat_map(|row| {
-        let (left, right) = (row.left.as_ref(), row.right.as_ref());
-        let numbers = (left.map(|line| line.number), right.map(|line| line.number));
-        if row.changed {
-            [cell(left, Mark::Removed, (numbers.0, None)), cell(right, Mark::Added, (None, numbers.1))]
-        } else {
-            [cell(left, Mark::KeptLeft, numbers), cell(right, Mark::KeptRight, numbers)]
-        }
-    });
-    view! { <div class="diff-run">{cells.collect_view()}</div> }.into_any()
+#[derive(Clone, Copy)]
+pub struct Look {
+    pub is_highlighted: bool,
+    /// Its number is a button.
+    pub takes_notes: bool,
 }
 
-pub fn unfolded(fold: &Fold, range: Range<usize>) -> AnyView {
+pub fn cells(row: &Row, look: Look) -> [AnyView; 2] {
+    let (left, right) = (row.left.as_ref(), row.right.as_ref());
+    let numbers = (left.map(|line| line.number), right.map(|line| line.number));
+    if row.changed {
+        [
+            cell(left, Mark::Removed, (numbers.0, None), look),
+            cell(right, Mark::Added, (None, numbers.1), look),
+        ]
+    } else {
+        [cell(left, Mark::KeptLeft, numbers, look), cell(right, Mark::KeptRight, numbers, look)]
+    }
+}
+
+pub fn unfolded(fold: &Fold, range: Range<usize>) -> Vec<Row> {
     let rows = fold.lines[range.clone()].iter().zip(range).map(|(folded, offset)| {
         let line = |start: u32| Line {
             number: start + offset as u32,
@@ -36,7 +46,7 @@ pub fn unfolded(fold: &Fold, range: Range<usize>) -> AnyView {
         };
         Row { changed: false, left: Some(line(fold.left_start)), right: Some(line(fold.right_start)) }
     });
-    run(&rows.collect::<Vec<_>>())
+    rows.collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,13 +57,21 @@ enum Mark {
     KeptRight,
 }
 
-fn cell(line: Option<&Line>, mark: Mark, (left, right): (Option<u32>, Option<u32>)) -> AnyView {
-    let Some(line) = line else { return view! { <div class="line blank"></div> }.into_any() };
-    let (class, sign) = match mark {
-        Mark::Removed => ("line left removed", "−"),
-        Mark::Added => ("line right added", "+"),
-        Mark::KeptLeft => ("line left kept", " "),
-        Mark::KeptRight => ("line right kept", " "),
+fn cell(line: Option<&Line>, mark: Mark, (left, right): (Option<u32>, Option<u32>), look: Look) -> AnyView {
+    let (side, change, sign) = match mark {
+        Mark::Removed => (DiffSide::Left, "removed", "−"),
+        Mark::Added => (DiffSide::Right, "added", "+"),
+        Mark::KeptLeft => (DiffSide::Left, "kept", " "),
+        Mark::KeptRight => (DiffSide::Right, "kept", " "),
+    };
+    let Some(line) = line else { return view! { <div class=format!("line blank {side}")></div> }.into_any() };
+    let class = format!("line {side} {change}{}", if look.is_highlighted { " noted" } else { "" });
+    let gutter = if look.takes_notes {
+        let label = format!("Comment on line {} {}", line.number, side.label().to_ascii_lowercase());
+        view! { <button class="gutter" tabindex="-1" aria-label=label data-left=left data-right=right></button> }
+            .into_any()
+    } else {
+        view! { <span class="gutter" data-left=left data-right=right></span> }.into_any()
     };
     let (marked, rest) = line.spans.split_at(line.spans.len().min(MAX_SPANS));
     let rest = (!rest.is_empty()).then(|| Span {
@@ -63,8 +81,7 @@ fn cell(line: Option<&Line>, mark: Mark, (left, right): (Option<u32>, Option<u32
     let words = marked.iter().cloned().chain(rest).map(|span| words(span, mark)).collect_view();
     view! {
         <div class=class>
-            <span class="gutter" data-left=left data-right=right></span>
-            <span class="sign">{sign}</span>
+            {gutter} <span class="sign">{sign}</span>
             <code
                 class=(line.kind == LineKind::Syntax).then_some("syntax")
                 style=format!("--indent: {}", line.indent)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use assay_model::{
-    ExperimentId,
+    ExperimentId, Operation,
     checks::{Check, CheckKind},
     conversation::Part,
     experiments::{
@@ -24,25 +24,9 @@ use crate::{
 #[component]
 pub fn CandidateCard(experiment: ExperimentId, candidate: Candidate) -> impl IntoView {
     let Candidate { id, label, rationale, rationale_html, created_by, created_at, .. } = candidate;
-    let opened = use_opened();
-    let delete = Callback::new(move |task: Task| {
-        task.run(DeleteCandidate { id }, move |()| opened.experiment.reload())
-    });
+    let copy = links::new_candidate(experiment, Some(id));
     let actions = move || {
-        view! {
-            <LinkButton
-                label="Edit a copy"
-                href=links::new_candidate(experiment, Some(id))
-                emphasis=Emphasis::Quiet
-            />
-            <DeleteButton
-                open=opened.deleting(id)
-                caption="Delete candidate"
-                thing=format!("candidate “{label}”")
-                consequence="Its runs go with it."
-                on_confirm=delete
-            />
-        }
+        actions(("Delete candidate", format!("candidate “{label}”")), id, copy, DeleteCandidate { id })
     };
     let body = match rationale.trim() {
         "" => view! { <p class="muted">"None was given."</p> }.into_any(),
@@ -60,27 +44,9 @@ pub fn CandidateCard(experiment: ExperimentId, candidate: Candidate) -> impl Int
 #[component]
 pub fn ScenarioCard(experiment: ExperimentId, scenario: Scenario) -> impl IntoView {
     let Scenario { id, label, checks, .. } = scenario;
-    let opened = use_opened();
-    let delete = Callback::new(move |task: Task| {
-        task.run(DeleteScenario { id }, move |()| opened.experiment.reload())
-    });
-    let title = format!("Checks of “{label}”");
-    let actions = move || {
-        view! {
-            <LinkButton
-                label="Edit a copy"
-                href=links::new_scenario(experiment, Some(id))
-                emphasis=Emphasis::Quiet
-            />
-            <DeleteButton
-                open=opened.deleting(id)
-                caption="Delete scenario"
-                thing=format!("scenario “{label}”")
-                consequence="Its runs go with it."
-                on_confirm=delete
-            />
-        }
-    };
+    let (title, copy) = (format!("Checks of “{label}”"), links::new_scenario(experiment, Some(id)));
+    let actions =
+        move || actions(("Delete scenario", format!("scenario “{label}”")), id, copy, DeleteScenario { id });
     let check = |check: Check| {
         let is_judged = check.check_type.kind == CheckKind::LlmRubric;
         view! {
@@ -187,6 +153,24 @@ pub fn RequestCard(fields: Vec<EditableField>) -> impl IntoView {
             </div>
             <dl class="facts">{settings.into_iter().map(setting).collect_view()}</dl>
         </Card>
+    }
+    .into_any()
+}
+
+/// What can be done with a candidate or a scenario, which is never changed in place.
+fn actions(
+    (caption, thing): (&'static str, String),
+    id: impl ToString,
+    copy: String,
+    deletion: impl Operation<Output = ()>,
+) -> AnyView {
+    let opened = use_opened();
+    let on_confirm =
+        Callback::new(move |task: Task| task.run(deletion.clone(), move |()| opened.experiment.reload()));
+    let open = opened.deleting(id);
+    view! {
+        <LinkButton label="Edit a copy" href=copy emphasis=Emphasis::Quiet />
+        <DeleteButton open caption thing consequence="Its runs go with it." on_confirm />
     }
     .into_any()
 }

@@ -2,36 +2,54 @@
 
 mod comparison;
 mod details;
+mod grouping;
 mod selection;
 mod summaries;
+mod toolbar;
 
 use assay_model::{
     Keyword,
-    experiments::{Artifact, Experiment, GetDiff, GetEditableFields},
+    experiments::{Artifact, CandidateRef, Experiment, GetDiff, GetEditableFields, ScenarioRef},
 };
 use leptos::prelude::*;
 
 use self::{
     comparison::ComparisonView,
     details::{CandidateCard, RequestCard, ScenarioCard, SourceCard},
+    grouping::GroupingDialog,
     selection::{Selection, use_selection},
     summaries::Summaries,
+    toolbar::{Arrivals, Toolbar},
 };
-use super::frame::use_opened;
+use super::{
+    discussion::{Reviews, UnsavedNotice, provide_reviewing},
+    frame::use_opened,
+};
 use crate::{
     api::Query,
-    components::{Loaded, ParameterSelect, ParameterTabs, choices, when},
+    components::{Loaded, when},
+    location::use_address,
 };
 
 #[component]
 pub fn ReviewPage() -> impl IntoView {
-    let (experiment, selection) = (use_opened().experiment, use_selection());
-    let diff_of = move |experiment: &Experiment, artifact| GetDiff {
-        experiment: experiment.id,
-        candidate: selection.candidate(experiment),
-        scenario: Some(selection.scenario(experiment)),
-        artifact,
-        runs: None,
+    let (address, experiment) = (use_address(), use_opened().experiment);
+    let selection = use_selection(experiment);
+    let pin = move |()| untrack(|| experiment.get().map_or((), |found| selection.pin(&found, address)));
+    let reviewing = provide_reviewing(Callback::new(pin));
+    let grouping = RwSignal::new(None);
+    // What a diff does not depend on is left out, so that a change to it never builds the diff anew.
+    let diff_of = move |experiment: &Experiment, artifact: Artifact| {
+        let candidate = match artifact.depends_on_candidate() {
+            true => selection.candidate(experiment),
+            false => CandidateRef::Baseline,
+        };
+        let scenario = match artifact.depends_on_scenario() {
+            true => selection.scenario(experiment),
+            false => ScenarioRef::Original,
+        };
+        let runs = reviewing.held_runs((candidate, scenario, artifact));
+        GetDiff { experiment: experiment.id, candidate, scenario: Some(scenario), artifact, runs }
     };
     let request = Query::after(experiment, move |experiment| {
         selection
@@ -52,76 +70,31 @@ pub fn ReviewPage() -> impl IntoView {
             move || view! { <SourceCard id format=format.label() notes=notes.clone() /> },
         )
     };
+    let grouping_dialog =
+        move || grouping.get().map(|id| view! { <GroupingDialog id grouping /> }).into_any();
     view! {
-        <Loaded query=experiment let:experiment>
-            <Toolbar experiment selection />
-        </Loaded>
+        <div class="review-bar">
+            <Loaded query=experiment let:experiment>
+                <Toolbar experiment selection />
+            </Loaded>
+            <Arrivals selection />
+            <UnsavedNotice />
+        </div>
         <Loaded query=experiment children=import_notes />
         <Loaded query=request let:fields>
             <RequestCard fields />
         </Loaded>
         <Loaded query=change let:comparison>
-            <ComparisonView comparison />
+            <ComparisonView comparison grouping />
         </Loaded>
         <Loaded query=experiment let:experiment>
             <Context experiment selection />
         </Loaded>
         <Loaded query=effect let:comparison>
-            <ComparisonView comparison />
+            <ComparisonView comparison grouping />
         </Loaded>
-    }
-    .into_any()
-}
-
-#[component]
-fn Toolbar(experiment: Experiment, selection: Selection) -> impl IntoView {
-    let candidates =
-        experiment.candidates.iter().map(|candidate| (candidate.id.to_string(), candidate.label.clone()));
-    let candidates: Vec<_> = candidates.collect();
-    let scenarios =
-        experiment.scenarios.iter().map(|scenario| (scenario.id.to_string(), scenario.label.clone()));
-    let scenarios: Vec<_> =
-        [("original".to_owned(), "Original input".to_owned())].into_iter().chain(scenarios).collect();
-    let experiment = StoredValue::new(experiment);
-    let candidate = Signal::derive(move || selection.candidate(&experiment.read_value()).to_string());
-    let scenario = Signal::derive(move || selection.scenario(&experiment.read_value()).to_string());
-    // Once there are runs, the diff of the responses is shown even without a candidate.
-    let shows_no_diff = move || {
-        let experiment = experiment.read_value();
-        selection.lacks_candidate(&experiment) && experiment.summaries.is_empty()
-    };
-    let layouts = [("split", "Split"), ("unified", "Unified")]
-        .map(|(value, label)| (value.to_owned(), label.to_owned()));
-    view! {
-        <div class="toolbar">
-            {(!candidates.is_empty())
-                .then(|| {
-                    view! {
-                        <ParameterSelect
-                            label="Candidate"
-                            parameter="candidate"
-                            choices=candidates
-                            selected=candidate
-                        />
-                    }
-                })}
-            {(scenarios.len() > 1)
-                .then(|| {
-                    view! {
-                        <ParameterSelect
-                            label="Scenario"
-                            parameter="scenario"
-                            choices=scenarios
-                            selected=scenario
-                        />
-                    }
-                })} <div class="row toolbar-end">
-                <ParameterTabs label="Artifact" parameter="artifact" choices={choices::<Artifact>()} />
-                <div class="roomy" hidden=shows_no_diff>
-                    <ParameterTabs label="Layout" parameter="view" choices=layouts.to_vec() />
-                </div>
-            </div>
-        </div>
+        <Reviews />
+        {grouping_dialog}
     }
     .into_any()
 }

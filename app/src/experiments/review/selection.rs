@@ -3,26 +3,39 @@
 use std::collections::BTreeMap;
 
 use assay_model::{
-    Keyword,
+    CandidateId, ExperimentId, Keyword,
     experiments::{Artifact, CandidateRef, Experiment, RunState, ScenarioRef, Summary},
 };
 use leptos::prelude::*;
 
-use crate::location::use_parameter;
+use crate::{
+    api::Query,
+    location::{Address, use_parameter},
+};
 
 #[derive(Clone, Copy)]
 pub struct Selection {
     candidate: Memo<Option<CandidateRef>>,
     scenario: Memo<Option<ScenarioRef>>,
     artifact: Memo<Option<Artifact>>,
+    /// The latest candidate that the reader knows of. One that arrives later is announced, and not shown.
+    known: RwSignal<Option<(ExperimentId, CandidateRef)>>,
 }
 
-pub fn use_selection() -> Selection {
-    Selection {
+pub fn use_selection(experiment: Query<Experiment>) -> Selection {
+    let selection = Selection {
         candidate: use_parameter("candidate"),
         scenario: use_parameter("scenario"),
         artifact: use_parameter("artifact"),
-    }
+        known: RwSignal::new(None),
+    };
+    Effect::new(move || {
+        if let Some(experiment) = experiment.get() {
+            let known = selection.latest_known(&experiment).max(selection.candidate(&experiment));
+            selection.known.set(Some((experiment.id, known)));
+        }
+    });
+    selection
 }
 
 impl Selection {
@@ -35,11 +48,36 @@ impl Selection {
         experiment.candidates.is_empty() && self.artifact() == Artifact::Prompt
     }
 
-    /// The latest candidate unless another is asked for, and the baseline only where there is none.
+    /// The latest known candidate unless another, or the baseline, is asked for.
     pub fn candidate(self, experiment: &Experiment) -> CandidateRef {
-        let asked = self.candidate.get().and_then(CandidateRef::id);
-        let found = experiment.candidates.iter().find(|candidate| Some(candidate.id) == asked);
-        found.or(experiment.candidates.last()).map(|candidate| candidate.id).into()
+        let asked = self.candidate.get().filter(|asked| experiment_has(experiment, *asked));
+        asked.unwrap_or_else(|| match self.latest_known(experiment) {
+            CandidateRef::Baseline => latest(experiment),
+            known => known,
+        })
+    }
+
+    /// The candidates that have been added since the page was opened.
+    pub fn arrivals(self, experiment: &Experiment) -> Vec<(CandidateId, String)> {
+        self.known.track();
+        let known = self.latest_known(experiment).max(self.candidate(experiment));
+        let later = experiment.candidates.iter().filter(|candidate| CandidateRef::Id(candidate.id) > known);
+        later.map(|candidate| (candidate.id, candidate.label.clone())).collect()
+    }
+
+    /// Writes the choice into the URL, so that neither a replay nor a reload changes it.
+    pub fn pin(self, experiment: &Experiment, address: Address) {
+        let (candidate, scenario) = (self.candidate(experiment), self.scenario(experiment));
+        if (self.candidate.get(), self.scenario.get()) != (Some(candidate), Some(scenario)) {
+            address.set(&[("candidate", &candidate.to_string()), ("scenario", &scenario.to_string())]);
+        }
+    }
+
+    fn latest_known(self, experiment: &Experiment) -> CandidateRef {
+        match self.known.get_untracked() {
+            Some((id, known)) if id == experiment.id && experiment_has(experiment, known) => known,
+            _ => latest(experiment),
+        }
     }
 
     /// Unless one is asked for, a scenario in which the candidate has a reply to show: the latest in which
@@ -66,4 +104,12 @@ impl Selection {
         let asked = self.scenario.get().filter(exists);
         asked.or_else(|| answered.max_by_key(interest).map(|summary| summary.scenario)).unwrap_or(latest)
     }
+}
+
+fn latest(experiment: &Experiment) -> CandidateRef {
+    experiment.candidates.last().map(|candidate| candidate.id).into()
+}
+
+fn experiment_has(experiment: &Experiment, wanted: CandidateRef) -> bool {
+    wanted.id().is_none_or(|id| experiment.candidates.iter().any(|candidate| candidate.id == id))
 }
