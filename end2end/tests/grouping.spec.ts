@@ -31,7 +31,7 @@ test("edits are grouped in a form, and threads hold in both views", async ({ pag
   await field(second, "Group").selectOption("Group 1");
   await button(dialog, "Save groups").click();
   await expect(dialog.getByRole("alert")).toContainText(/HTTP/i);
-  await field(dialog, "Source links").fill("https://example.com/prompt.py#L7");
+  await field(dialog, "Source links").first().fill("https://example.com/prompt.py#L7");
   await button(dialog, "Save groups").click();
 
   const group = region(diff, "No <b>invented</b> facts");
