@@ -22,9 +22,9 @@ async function openFirstResponse(page: Page, assay: Assay) {
     { text: "On Monday." },
   ]);
   const { experiment } = await proposedChange(assay);
-  await assay.replay(experiment);
+  const batch = await assay.replay(experiment);
   await assay.open(`/experiments/${experiment}`);
-  return { experiment, diff: region(page, "Response diff") };
+  return { experiment, batch, diff: region(page, "Response diff") };
 }
 
 test("a follow-up keeps its snapshot, focus and caret after a newer replay", async ({ page, assay }) => {
@@ -84,4 +84,21 @@ test("a replay does not take the response from under an open composer", async ({
   await button(page, "Add comment").click();
   await expect(line(diff, "Ask the carrier.")).toBeVisible();
   await expect(threads(diff)).toContainText(/No date\..*About the first.*The response has changed/s);
+});
+
+test("a composer whose runs are deleted closes, and keeps its text", async ({ page, assay }) => {
+  const { experiment, batch, diff } = await openFirstResponse(page, assay);
+  await plus(diff, "No date.").click();
+  await field(page, "Comment").fill("Worth keeping");
+  await button(page, "Finish review").click();
+  await expect(page.getByRole("dialog")).toContainText("still writing is not part of this review");
+  await field(page, "Summary").fill("Half");
+  await assay.replay(experiment);
+  await assay.call("delete_batch", { id: batch });
+  await expect(diff).toContainText("Ask the carrier.");
+  await page.keyboard.type(" typed");
+  await expect(field(page, "Summary")).toHaveValue("Half typed");
+  await page.keyboard.press("Escape");
+  await plus(diff, "Ask the carrier.").click();
+  await expect(field(page, "Comment")).toHaveValue("Worth keeping");
 });

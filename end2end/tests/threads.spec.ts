@@ -96,6 +96,23 @@ test("a range is chosen by shift-click, by dragging and by keyboard", async ({ p
 test.describe("on a phone", () => {
   test.use({ hasTouch: true, viewport: { width: 390, height: 800 } });
 
+  test("a finger drags over a range", async ({ page, context, assay }) => {
+    await assay.open(`/experiments/${(await proposedChange(assay)).experiment}`);
+    const diff = region(page, "Prompt diff");
+    await line(diff, "Quote prices in euros.").scrollIntoViewIfNeeded();
+    const screen = await context.newCDPSession(page);
+    for (const [type, text] of [
+      ["touchStart", "Greet the customer."],
+      ["touchMove", "Quote prices in euros."],
+    ] as const) {
+      const { x = 0, y = 0 } = (await plus(diff, text).boundingBox()) ?? {};
+      await screen.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x: x + 10, y: y + 10 }] });
+    }
+    await screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    await saveComment(page, "All three");
+    await expect(diff.locator(".line.right.noted")).toHaveCount(3);
+  });
+
   test("a tap comments on either side of the unified diff", async ({ page, assay }) => {
     await assay.open(`/experiments/${(await proposedChange(assay)).experiment}`);
     const diff = region(page, "Prompt diff");

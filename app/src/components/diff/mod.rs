@@ -24,6 +24,7 @@ use self::{
 };
 use crate::format;
 
+const FEWEST_ROWS: usize = 20;
 const KEYS: &str = "Lines. The arrow keys choose one, with Shift several, and Enter comments.";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +41,9 @@ pub fn DiffView(
     /// How many lines of each fold start open.
     #[prop(optional)]
     unfolded: usize,
+    /// How many diffs it shares the first screenful of rows with, itself included.
+    #[prop(default = 1)]
+    one_of: usize,
     /// With these, each line has a +.
     #[prop(optional)]
     notes: Option<Notes>,
@@ -69,7 +73,7 @@ pub fn DiffView(
                 noun: "more row",
                 render,
             }
-                .showing_first(ROWS_AT_ONCE)}
+                .showing_first((ROWS_AT_ONCE / one_of).max(FEWEST_ROWS))}
         </div>
     }
     .into_any()

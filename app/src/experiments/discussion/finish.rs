@@ -133,7 +133,17 @@ fn Pending() -> impl IntoView {
         }
         .into_any()
     };
-    view! { <div>{list}</div> }.into_any()
+    let is_writing = reviewing.composing.read().is_some() && !reviewing.new_comment().is_blank();
+    view! {
+        <div>{list}</div>
+        {is_writing
+            .then(|| {
+                view! {
+                    <Notice>"The comment that you are still writing is not part of this review."</Notice>
+                }
+            })}
+    }
+    .into_any()
 }
 
 #[component]

@@ -50,7 +50,9 @@ pub fn ComparisonView(comparison: Comparison, grouping: RwSignal<Option<Candidat
     let plain =
         move || view! { <DiffView diff=diff.clone() layout unfolded notes=board.notes(Place::Plain) /> };
     let grouped = move || {
-        let group = |(index, group)| view! { <Group group layout notes=board.notes(Place::Group(index)) /> };
+        let one_of = groups.len();
+        let group =
+            |(index, group)| view! { <Group group one_of layout notes=board.notes(Place::Group(index)) /> };
         groups.iter().cloned().enumerate().map(group).collect_view()
     };
     let regroup = candidate.id().filter(|_| artifact == Artifact::Prompt && !is_same).map(|id| {
@@ -82,7 +84,7 @@ pub fn ComparisonView(comparison: Comparison, grouping: RwSignal<Option<Candidat
 }
 
 #[component]
-fn Group(group: GroupedDiff, layout: Signal<DiffLayout>, notes: Notes) -> impl IntoView {
+fn Group(group: GroupedDiff, one_of: usize, layout: Signal<DiffLayout>, notes: Notes) -> impl IntoView {
     let GroupedDiff { requirement, rationale, expected_effect, sources, diff } = group;
     let fact = |name: &'static str, value: AnyView| {
         view! {
@@ -116,7 +118,7 @@ fn Group(group: GroupedDiff, layout: Signal<DiffLayout>, notes: Notes) -> impl I
                     {prose("Rationale", rationale)} {prose("Expected effect", expected_effect)} {sources}
                 </dl>
             </header>
-            <DiffView diff layout notes />
+            <DiffView diff layout one_of notes />
         </section>
     }
     .into_any()
