@@ -61,7 +61,7 @@ records! {
     pub struct Check {
         #[serde(rename = "type")]
         pub check_type: CheckType,
-        /// `Some(Value::Null)` is a JSON `null` that was asked for.
+        // `Some(Value::Null)` is a JSON `null` that was asked for.
         #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
         pub value: Option<Value>,
         #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -8,7 +8,11 @@ use assay_model::{
     operations::{Access, Backend, BoxFuture, prelude::*},
 };
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::{
+    JsonSchema, Schema,
+    generate::SchemaSettings,
+    transform::{RecursiveTransform, ReplaceBoolSchemas},
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -81,16 +85,31 @@ pub fn all() -> Vec<Entry> {
 }
 
 fn entry<O: Operation + JsonSchema>(advice: &str, perform: Perform) -> Entry {
-    // Not every client follows references.
-    let generator =
-        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
-    let mut schema = generator.into_root_schema_for::<O>();
-    let schema = schema.ensure_object();
-    schema.shift_remove("title");
-    schema.entry("properties").or_insert_with(|| json!({}));
     let hints = ToolAnnotations::new().read_only(O::ACCESS == Access::Reader).destructive(false);
     let description = format!("{}. {advice}", O::SUMMARY).trim_end().to_owned();
-    Entry { tool: Tool::new(O::NAME, description, schema.clone()).with_annotations(hints), perform }
+    Entry { tool: Tool::new(O::NAME, description, input_schema::<O>()).with_annotations(hints), perform }
+}
+
+/// Spelt out in full, since models' providers take neither references nor `true` as a schema.
+fn input_schema<O: JsonSchema>() -> JsonObject {
+    let spell_out = RecursiveTransform(|schema: &mut Schema| {
+        if schema.get("items") == Some(&Value::Bool(true)) {
+            schema.insert("items".to_owned(), json!({"type": "object"}));
+        }
+    });
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let mut booleans = ReplaceBoolSchemas::default();
+    booleans.skip_additional_properties = true;
+    let generator = settings.with_transform(spell_out).with_transform(booleans).into_generator();
+    let mut schema = generator.into_root_schema_for::<O>().ensure_object().clone();
+    schema.retain(|key, _| key != "title" && key != "description");
+    // `edits` are for the browser's forms.
+    schema
+        .entry("properties")
+        .or_insert_with(|| json!({}))
+        .as_object_mut()
+        .map(|fields| fields.shift_remove("edits"));
+    schema
 }
 
 fn plain<O: Operation + JsonSchema>(advice: &str) -> Entry {

@@ -107,10 +107,17 @@ async fn prepare(context: &Context, replay: Replay) -> Result<Prepared> {
         Some(mandate) => allowance::cap(db.into(), mandate, replay.max_cost_usd).await?,
         None => Cap::new(replay.max_cost_usd),
     };
+    let is_allowance = context.mandate.is_some() && replay.max_cost_usd.is_none();
     let seen = results::output_range(db, experiment, &settings.model).await?;
     blocking(move || {
         let cases = build_cases(&base, &candidates, &scenarios, &settings, &routes)?;
-        check_cap(&cases, repeats, cap)?;
+        check_cap(&cases, repeats, cap).map_err(|error| match is_allowance {
+            true if error.field.as_deref() == Some("max_cost_usd") => error.within(format_args!(
+                "this agent has {} left to spend, and only a person can allow more",
+                cap.amount
+            )),
+            _ => error,
+        })?;
         let plan = ReplayPlan {
             model: settings.model.clone(),
             simulated: base.synthetic,
