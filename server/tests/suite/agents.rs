@@ -140,6 +140,14 @@ async fn an_agent_stays_in_its_experiment_and_within_its_allowance() {
 }
 
 #[tokio::test]
+async fn an_agents_calls_to_a_model_without_a_price_are_limited_together() {
+    let script = r#"for round in 1 2 3; do assay run "$ASSAY_EXPERIMENT" --repeats 40; done >/dev/null"#;
+    let setting = Setting::new(ReviewKind::RequestChanges, script).await;
+    assert_has(&run(setting.dispatch(""), "").await.stderr, "limited to 100 calls");
+    assert_eq!(setting.app.count("calls").await, 80);
+}
+
+#[tokio::test]
 async fn cancelling_ends_every_process_of_the_agent_and_leaves_people_free_meanwhile() {
     let setting = Setting::new(ReviewKind::Comment, STUBBORN).await;
     let app = &setting.app;

@@ -19,7 +19,8 @@ use bytes::Bytes;
 use serde_json::Value;
 
 use super::{
-    allowance, estimate, grade, history,
+    allowance::Allowance,
+    estimate, grade, history,
     selection::{
         Chosen, ScenarioWithChecks, check_simulator, choose_candidates, choose_model, choose_scenarios,
     },
@@ -59,13 +60,18 @@ pub async fn plan_replay(context: &Context, PlanReplay(replay): PlanReplay) -> R
 
 pub async fn start_replay(context: &Context, StartReplay(replay): StartReplay) -> Result<Batch> {
     context.allow_changes_to(replay.experiment)?;
-    let Prepared { plan, settings, cap, cases } = prepare(context, replay).await?;
+    let asked = replay.max_cost_usd;
+    let Prepared { plan, settings, mut cap, cases } = prepare(context, replay).await?;
     let mut tx = experiments::begin_on(&context.db, settings.experiment).await?;
+    if context.mandate.is_some() {
+        // Again, under the lock: another replay may have taken its share since this one was planned.
+        let now = Allowance::of((&mut tx).into(), context.mandate, asked).await?;
+        now.check(&cases, settings.repeats)?;
+        cap = now.cap;
+    }
     let job = jobs::insert(&mut tx, JobKind::Replay, plan.runs, cap, &context.author()).await?;
     store::insert_batch(&mut tx, job.id, &settings, &cases, plan.simulated).await?;
     if let Some(mandate) = context.mandate {
-        // Again, under the lock: another replay may have taken its share since this one was planned.
-        allowance::cap((&mut tx).into(), mandate, Some(cap.amount)).await?;
         store::allowance::charge(&mut tx, job.id, mandate.id).await?;
     }
     tx.commit().await?;
@@ -103,21 +109,12 @@ async fn prepare(context: &Context, replay: Replay) -> Result<Prepared> {
 
     let protocol = routes[&model].endpoint.protocol;
     let settings = BatchSettings { experiment, model, protocol, judge, repeats, concurrency };
-    let cap = match context.mandate {
-        Some(mandate) => allowance::cap(db.into(), mandate, replay.max_cost_usd).await?,
-        None => Cap::new(replay.max_cost_usd),
-    };
-    let is_allowance = context.mandate.is_some() && replay.max_cost_usd.is_none();
+    let allowance = Allowance::of(db.into(), context.mandate, replay.max_cost_usd).await?;
+    let cap = allowance.cap;
     let seen = results::output_range(db, experiment, &settings.model).await?;
     blocking(move || {
         let cases = build_cases(&base, &candidates, &scenarios, &settings, &routes)?;
-        check_cap(&cases, repeats, cap).map_err(|error| match is_allowance {
-            true if error.field.as_deref() == Some("max_cost_usd") => error.within(format_args!(
-                "this agent has {} left to spend, and only a person can allow more",
-                cap.amount
-            )),
-            _ => error,
-        })?;
+        allowance.check(&cases, repeats)?;
         let plan = ReplayPlan {
             model: settings.model.clone(),
             simulated: base.synthetic,
@@ -180,27 +177,4 @@ fn build_cases(
         cases.push(case);
     }
     Ok(cases)
-}
-
-fn check_cap(cases: &[Case], repeats: u32, cap: Cap) -> Result<()> {
-    let mut unpriced_calls = 0_u32;
-    for (call, times) in estimate::all_calls(cases, repeats) {
-        let model = &call.route.model.id;
-        match call.most_cost() {
-            None => {
-                unpriced_calls = unpriced_calls.saturating_add(times);
-                cap.allow_unpriced(model, unpriced_calls)?;
-            }
-            Some(most) if most > cap.amount => {
-                let message = format!(
-                    "one call to {model} could cost up to {most}, which is more than the cap of {}; \
-                     raise the cap, or give the request or the model a lower output limit",
-                    cap.amount
-                );
-                return Err(Error::invalid(message).at("max_cost_usd"));
-            }
-            Some(_) => {}
-        }
-    }
-    Ok(())
 }
