@@ -48,6 +48,11 @@ export class Processes {
     execFileSync(BINARY, [...this.workspace, "agent", "configure", ...options], { env: {}, stdio: "pipe" });
   }
 
+  /** How another program starts `assay` on this workspace. */
+  command(...args: string[]): { command: string; args: string[] } {
+    return { command: BINARY, args: [...this.workspace, ...args] };
+  }
+
   /** Lets the agent past its step `wait` of this name. */
   release(name: string): void {
     writeFileSync(join(this.folder, name), "");

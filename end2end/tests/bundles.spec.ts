@@ -12,7 +12,10 @@ test("an experiment is exported with a warning, and comes back as a new one", as
   await assay.open(`/experiments/${experiment}`);
   await link(page, "Export").click();
   await expect(page.getByText("There may be a secret in runs' responses")).toBeVisible();
-  const [download] = await Promise.all([page.waitForEvent("download"), link(page, "Download it anyway").click()]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    link(page, "Download it anyway").click(),
+  ]);
   const bundle = readFileSync(await download.path());
 
   await assay.open("/import");

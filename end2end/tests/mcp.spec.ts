@@ -8,7 +8,10 @@ import { chatRequest } from "../support/assay";
 import type { Processes } from "../support/processes";
 import { expect, test } from "../support/test";
 
-const RULES = [{ contains: ["Always give a date."], text: "It arrives on Friday." }, { text: "I have no date yet." }];
+const RULES = [
+  { contains: ["Always give a date."], text: "It arrives on Friday." },
+  { text: "I have no date yet." },
+];
 const FIX = { op: "replace-text", path: "/messages/0/content", find: "Always", replace: "Never" };
 
 async function connect(processes: Processes, ...options: string[]) {
@@ -23,12 +26,17 @@ async function connect(processes: Processes, ...options: string[]) {
   return {
     client,
     text: (name: string, input: Record<string, unknown>) => answer(name, input, false),
-    call: async (name: string, input: Record<string, unknown>) => JSON.parse(await answer(name, input, false)),
+    call: async (name: string, input: Record<string, unknown>) =>
+      JSON.parse(await answer(name, input, false)),
     refusal: (name: string, input: Record<string, unknown>) => answer(name, input, true),
   };
 }
 
-test("an MCP client imports, reads a review, patches, replays and replies", async ({ assay, page, processes }, info) => {
+test("an MCP client imports, reads a review, patches, replays and replies", async ({
+  assay,
+  page,
+  processes,
+}, info) => {
   await assay.addSimulator(RULES);
   const agent = await connect(processes);
   const file = info.outputPath("request.json");
@@ -46,7 +54,12 @@ test("an MCP client imports, reads a review, patches, replays and replies", asyn
   const handoff = await agent.text("get_handoff", { experiment, review });
   expect(handoff).toMatch(/After:\n```text\nAlways give a date.\n```[\s\S]*It still invents dates./);
   const groups = [{ requirement: "No invented dates", edits: [0] }];
-  const { id: candidate } = await agent.call("create_candidate", { experiment, label: "Honest", patch: [FIX], groups });
+  const { id: candidate } = await agent.call("create_candidate", {
+    experiment,
+    label: "Honest",
+    patch: [FIX],
+    groups,
+  });
   const checks = [{ type: "not-icontains", value: "friday" }];
   await agent.call("create_scenario", { experiment, label: "No date", checks });
   const replay = { experiment, candidates: [candidate], max_cost_usd: 0.5 };
@@ -54,7 +67,12 @@ test("an MCP client imports, reads a review, patches, replays and replies", asyn
   expect((await agent.call("start_replay", replay)).counts).toMatchObject({ passed: 1, failed: 1 });
   const { diff } = await agent.call("get_diff", { experiment, candidate, artifact: "response" });
   expect(diff).toContain("-It arrives on Friday.\n+I have no date yet.");
-  await agent.call("create_reply", { experiment, review, comment_index: 0, text: "Fixed, in one run of one case." });
+  await agent.call("create_reply", {
+    experiment,
+    review,
+    comment_index: 0,
+    text: "Fixed, in one run of one case.",
+  });
 
   const thread = page.getByRole("article", { name: /^Thread on/ });
   await expect(thread).toContainText("Fixed, in one run of one case.");
@@ -75,7 +93,9 @@ test("an MCP session's replays share one cap, and bad input is explained", async
   expect((await agent.call("start_replay", { experiment, repeats: 3 })).job.state).toBe("cap_reached");
   expect(await agent.refusal("start_replay", { experiment })).toContain("has $0.50 left");
 
-  expect(await agent.refusal("create_candidate", { experiment, label: "Fix", patch: [FIX] })).toContain("not found");
+  expect(await agent.refusal("create_candidate", { experiment, label: "Fix", patch: [FIX] })).toContain(
+    "not found",
+  );
   expect(await agent.refusal("get_diff", { experimnet: experiment })).toContain("unknown field `experimnet`");
   await agent.client.close();
 });
