@@ -54,7 +54,7 @@ test("on a Comment, a disobedient agent can only reply", async ({ page, assay, p
   const thread = await commentOnChange(page, assay);
   await finish(page, "Comment", "Send to Agent");
   const run = region(page, "Agent run");
-  await expect(run).toContainText(/Agent finished.*It ran no replay/s);
+  await expect(run).toContainText(/Agent finished.*It has no replay on record/s);
   await expect(thread).toContainText("It avoids guesses.");
   await reload(page);
   await button(run, "Show output").click();

@@ -13,6 +13,7 @@ mod demo;
 mod discussion;
 mod groups;
 mod importing;
+mod known_secrets;
 mod lifecycle;
 mod observers;
 mod origin;

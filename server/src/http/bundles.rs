@@ -10,21 +10,15 @@ use assay_model::{
 };
 use axum::{
     Extension, Json,
-    extract::{
-        Multipart, Path,
-        multipart::{MultipartError, MultipartRejection},
-    },
+    extract::{Multipart, Path, multipart::MultipartRejection},
     http::{
-        HeaderMap, StatusCode,
+        HeaderMap,
         header::{CONTENT_DISPOSITION, CONTENT_TYPE},
     },
     response::IntoResponse,
 };
 
-use super::{Failure, api::check_length};
-
-/// The bundle, and the form around it.
-pub const MAX_BYTES: usize = MAX_BUNDLE_BYTES + (64 << 10);
+use super::{Failure, upload::Upload};
 
 pub async fn download(
     Extension(context): Extension<Arc<Context>>,
@@ -41,15 +35,8 @@ pub async fn upload(
     headers: HeaderMap,
     form: Result<Multipart, MultipartRejection>,
 ) -> Result<Json<Experiment>, Failure> {
-    check_length(&headers, "the bundle", MAX_BYTES)?;
-    let no_file = || Error::invalid("send the bundle as multipart/form-data, in one part named `file`");
-    let unreadable = |error: MultipartError| match error.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => Error::too_large("the bundle", MAX_BYTES),
-        _ => Error::invalid(format!("the upload is incomplete: {}", error.body_text())),
-    };
-    let mut form = form.map_err(|_| no_file())?;
-    let part = form.next_field().await.map_err(unreadable)?;
-    let part = part.filter(|part| part.name() == Some("file")).ok_or_else(no_file)?;
-    let text = json::decode(&part.bytes().await.map_err(unreadable)?, "the bundle")?;
+    let part = Upload::open(&headers, form, MAX_BUNDLE_BYTES)?.next_part().await?;
+    let file = part.filter(|(name, _)| name == "file").map(|(_, bytes)| json::decode(&bytes, "the bundle"));
+    let text = file.ok_or_else(|| Error::invalid("the upload has no part named `file`"))??;
     Ok(Json(context.import_bundle(ImportBundle { text }).await?))
 }

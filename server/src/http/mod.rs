@@ -14,7 +14,7 @@ mod upload;
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use assay_core::{Engine, db::Sql, jobs};
-use assay_model::{Error, MAX_BODY_BYTES, Result, auth::Secret};
+use assay_model::{Error, MAX_BODY_BYTES, MAX_BUNDLE_BYTES, MAX_IMPORT_BYTES, Result, auth::Secret};
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, State},
@@ -88,6 +88,7 @@ pub async fn serve(
 
 /// Every route but the pages. The access test walks this list.
 pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
+    let room_for = |file| DefaultBodyLimit::max(upload::room_for(file));
     vec![
         ("/ready", get(ready)),
         ("/enter", get(session::enter_demo)),
@@ -95,14 +96,14 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
         ("/api/openapi.json", get(openapi::document)),
         ("/api/{operation}", post(api::call).layer(DefaultBodyLimit::max(MAX_BODY_BYTES))),
         ("/download/bundles/{id}", get(bundles::download)),
-        ("/upload/bundle", post(bundles::upload).layer(DefaultBodyLimit::max(bundles::MAX_BYTES))),
+        ("/upload/bundle", post(bundles::upload).layer(room_for(MAX_BUNDLE_BYTES))),
         ("/events/jobs/{id}", get(events::job)),
         ("/media/runs/{id}/outline", get(media::outline)),
         ("/media/runs/{id}/bodies", get(media::bodies)),
         ("/media/runs/{id}/request", get(media::request)),
         ("/media/runs/{id}/images/{index}", get(media::image)),
-        ("/upload/experiment", post(upload::experiment).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
-        ("/upload/entries", post(upload::entries).layer(DefaultBodyLimit::max(upload::MAX_BYTES))),
+        ("/upload/experiment", post(upload::experiment).layer(room_for(MAX_IMPORT_BYTES))),
+        ("/upload/entries", post(upload::entries).layer(room_for(MAX_IMPORT_BYTES))),
     ]
 }
 

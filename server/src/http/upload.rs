@@ -10,6 +10,7 @@ use assay_model::{
 };
 use axum::{
     Extension, Json,
+    body::Bytes,
     extract::{
         Multipart, Query,
         multipart::{MultipartError, MultipartRejection},
@@ -20,8 +21,16 @@ use axum::{
 
 use super::{Failure, api::check_length};
 
-/// The file, and a historical response beside it.
-pub const MAX_BYTES: usize = MAX_IMPORT_BYTES + MAX_BODY_BYTES;
+/// A form with a file of at most `limit` bytes.
+pub struct Upload {
+    form: Multipart,
+    limit: usize,
+}
+
+/// The file, and what goes beside it, such as a historical response.
+pub const fn room_for(limit: usize) -> usize {
+    limit + MAX_BODY_BYTES
+}
 
 pub async fn experiment(
     Extension(context): Extension<Arc<Context>>,
@@ -57,13 +66,9 @@ async fn read(
     headers: &HeaderMap,
     form: Result<Multipart, MultipartRejection>,
 ) -> Result<ImportExperiment, Error> {
-    check_length(headers, "the upload", MAX_BYTES).map_err(|_| too_large())?;
-    let mut form =
-        form.map_err(|_| Error::invalid("send the file as multipart/form-data, in a part named `file`"))?;
+    let mut form = Upload::open(headers, form, MAX_IMPORT_BYTES)?;
     let (mut text, mut reference, mut response, mut options) = (None, None, None, ImportOptions::default());
-    while let Some(part) = form.next_field().await.map_err(unreadable)? {
-        let name = part.name().unwrap_or_default().to_owned();
-        let bytes = part.bytes().await.map_err(unreadable)?;
+    while let Some((name, bytes)) = form.next_part().await? {
         match name.as_str() {
             "file" => text = Some(json::decode(&bytes, "the file").map_err(|error| error.at("text"))?),
             "response" => {
@@ -84,13 +89,28 @@ async fn read(
     Ok(ImportExperiment { text: text.unwrap_or_default(), reference, response, options })
 }
 
-fn unreadable(error: MultipartError) -> Error {
-    match error.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => too_large(),
-        _ => Error::invalid(format!("the upload is incomplete: {}", error.body_text())),
+impl Upload {
+    /// Refuses it by its declared length, before reading any of it.
+    pub fn open(
+        headers: &HeaderMap,
+        form: Result<Multipart, MultipartRejection>,
+        limit: usize,
+    ) -> Result<Self, Error> {
+        check_length(headers, "the upload", room_for(limit)).map_err(|_| too_large(limit))?;
+        let advice = "send the file as multipart/form-data, in a part named `file`";
+        Ok(Self { form: form.map_err(|_| Error::invalid(advice))?, limit })
+    }
+
+    pub async fn next_part(&mut self) -> Result<Option<(String, Bytes)>, Error> {
+        let unreadable = |error: MultipartError| match error.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => too_large(self.limit),
+            _ => Error::invalid(format!("the upload is incomplete: {}", error.body_text())),
+        };
+        let Some(part) = self.form.next_field().await.map_err(unreadable)? else { return Ok(None) };
+        Ok(Some((part.name().unwrap_or_default().to_owned(), part.bytes().await.map_err(unreadable)?)))
     }
 }
 
-fn too_large() -> Error {
-    Error::too_large("the file", MAX_IMPORT_BYTES).at("text")
+fn too_large(limit: usize) -> Error {
+    Error::too_large("the file", limit).at("text")
 }

@@ -192,8 +192,13 @@ async fn a_failure_says_why_and_no_key_is_kept_with_the_output() {
         .app
         .ok(CreateProvider { name: "keyed".into(), settings, api_key: Some(secret("plain-pasted-word")) })
         .await;
+    let source = "source add logs --base-url https://logs.example.invalid --token-env LOG_READER";
+    assert_eq!(setting.app.workspace.run(source).await.code, 0);
     let mut command = setting.dispatch("");
-    command.env("SOME_TOKEN", "plain-variable-word").env("NOTE", fake_key());
+    command
+        .env("LOG_READER", "plain-log-word")
+        .env("SOME_TOKEN", "plain-variable-word")
+        .env("NOTE", fake_key());
     let ran = run(command, "").await;
     assert_eq!((ran.code, &ran.json["job"]["message"]), (4, &json!("sh exited with 7: Not signed in")));
 

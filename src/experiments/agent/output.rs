@@ -1,6 +1,6 @@
 //! Saving what an agent prints, as it prints it, without credentials.
 
-use std::{sync::LazyLock, time::Duration};
+use std::{ffi::OsString, sync::LazyLock, time::Duration};
 
 use assay_model::{JobId, Result, checks::excerpt, experiments::OutputChunk};
 use futures::{
@@ -12,14 +12,12 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
 use super::{AgentBackend, store};
-use crate::{Engine, secrets, support::count};
+use crate::{Engine, experiments::known_secrets, secrets, support::count};
 
 const MAX_SAVED_BYTES: usize = 4 << 20;
 const MAX_LINE_BYTES: u64 = 4 << 20;
 /// Lines that come within this time of a save are saved together.
 const PAUSE: Duration = Duration::from_millis(50);
-/// A shorter value is more likely a word than a key, and would be blanked everywhere.
-const SHORTEST_SECRET: usize = 8;
 
 /// Colours, cursor movements, window titles and other control characters.
 static CONTROLS: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -47,18 +45,19 @@ pub fn lines(pipe: impl AsyncRead + Unpin, is_stderr: bool) -> impl Stream<Item 
     })
 }
 
+/// The agent inherits this process's environment, and may print any of it.
+fn inherited_secrets() -> Vec<String> {
+    let secret = |(name, value): (OsString, OsString)| {
+        let (name, value) = (name.into_string().ok()?, value.into_string().ok()?);
+        let password = url::Url::parse(&value).ok().and_then(|url| url.password().map(str::to_owned));
+        password.or(secrets::is_credential_parameter(&name).then_some(value))
+    };
+    std::env::vars_os().filter_map(secret).collect()
+}
+
 impl<'a> Recorder<'a> {
-    /// The agent inherits this process's environment, and may print any of it.
     pub async fn new(engine: &'a Engine, dispatch: JobId, backend: AgentBackend) -> Result<Self> {
-        let mut secrets = engine.calls.catalog.keys().await?;
-        let variables = std::env::vars_os().filter_map(|(name, value)| {
-            let (name, value) = (name.into_string().ok()?, value.into_string().ok()?);
-            let password = url::Url::parse(&value).ok().and_then(|url| url.password().map(str::to_owned));
-            password.or(secrets::is_credential_parameter(&name).then_some(value))
-        });
-        secrets.extend(variables);
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let secrets = known_secrets::load(engine, inherited_secrets()).await?;
         Ok(Self { engine, dispatch, backend, secrets, saved_chunks: 0, saved_bytes: 0, last_words: None })
     }
 

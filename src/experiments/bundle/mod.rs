@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::format::{Bundle, FORMAT, VERSION};
-use super::lifecycle;
+use super::{known_secrets, lifecycle};
 use crate::{
     Context,
     support::{blocking, now},
@@ -30,7 +30,7 @@ pub async fn export_bundle(context: &Context, ExportBundle { experiment }: Expor
             job.id
         )));
     }
-    let keys = context.calls.catalog.keys().await?;
+    let keys = known_secrets::load(context, Vec::new()).await?;
     blocking(move || {
         let text = serde_json::to_string_pretty(&bundle).map_err(Error::internal)? + "\n";
         if text.len() > MAX_BUNDLE_BYTES {

@@ -52,6 +52,6 @@ fn kinds_in(text: &str, known: &[String]) -> Vec<&'static str> {
     };
     // The scan has a budget, and size must not hide a key.
     let beyond = report.incomplete.then(|| secrets::first_kind(text)).flatten();
-    let own = known.iter().any(|key| text.contains(key)).then_some("a provider's key");
+    let own = known.iter().any(|key| text.contains(key)).then_some("one of this workspace's own keys");
     report.types.into_iter().chain(beyond).chain(own).collect()
 }

@@ -1,7 +1,7 @@
 //! Named log sources: adding, changing and finding them.
 
 mod resolve;
-mod store;
+pub(super) mod store;
 pub(super) mod template;
 #[cfg(test)]
 mod tests;

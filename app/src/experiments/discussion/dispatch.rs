@@ -49,7 +49,7 @@ pub fn DispatchView(first: Dispatch, dispatches: Signal<Vec<Dispatch>>) -> impl 
     };
     let evidence = move || match (dispatch.read().batches.is_empty(), state.get().is_active()) {
         (true, true) => "It has run no replay so far.".to_owned(),
-        (true, false) => "It ran no replay.".to_owned(),
+        (true, false) => "It has no replay on record.".to_owned(),
         (false, _) => format!("Its replays, under a cap of {}:", dispatch.read().job.cap_usd),
     };
     view! {
