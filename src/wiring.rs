@@ -3,15 +3,16 @@
 use assay_model::{
     Error, ErrorKind, Operation, Result,
     jobs::JobKind,
-    operations::{Backend, BoxFuture, prelude::*},
+    operations::{Access, Backend, BoxFuture, prelude::*},
 };
 
 use crate::{
     Channel, Context,
     auth::operations::*,
     calls::operations::*,
-    experiments::{agent::AgentWork, operations::*, replay::ReplayWork},
+    experiments::{agent::AgentWork, operations::*, own_secrets, replay::ReplayWork},
     jobs::{Work, operations::*},
+    json,
 };
 
 pub fn work_for(kind: JobKind) -> &'static dyn Work {
@@ -27,7 +28,11 @@ macro_rules! implement {
             $(fn $name(&self, input: $input) -> BoxFuture<'_, Result<$output>> {
                 Box::pin(async move {
                     self.allow($input::ACCESS)?;
-                    $name(self, input).await.map_err(|error| self.conceal(error, $input::PATH))
+                    let perform = async {
+                        self.refuse_own_secrets(&input).await?;
+                        $name(self, input).await
+                    };
+                    perform.await.map_err(|error| self.conceal(error, $input::PATH))
                 })
             })+
         }
@@ -36,7 +41,22 @@ macro_rules! implement {
 
 assay_model::for_each_operation!(implement);
 
+/// These are given a key on purpose, or take a large file and deal with keys themselves.
+const MAY_HOLD_KEYS: [&str; 4] =
+    [CreateProvider::NAME, UpdateProvider::NAME, ImportExperiment::NAME, ImportBundle::NAME];
+
 impl Context {
+    /// Whatever an operation stores comes from its input, so this one check keeps keys out of the store.
+    async fn refuse_own_secrets<O: Operation>(&self, input: &O) -> Result<()> {
+        if matches!(O::ACCESS, Access::Anyone | Access::Reader) || MAY_HOLD_KEYS.contains(&O::NAME) {
+            return Ok(());
+        }
+        match own_secrets::distinct(self).await? {
+            keys if keys.is_empty() => Ok(()),
+            keys => own_secrets::refuse(&keys, &json::to_text(input)?, "the input"),
+        }
+    }
+
     /// An internal error's text may describe the store, so over HTTP it goes to the log instead.
     pub fn conceal(&self, error: Error, path: &str) -> Error {
         if error.kind != ErrorKind::Internal || matches!(self.channel, Channel::CommandLine) {

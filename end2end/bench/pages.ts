@@ -12,6 +12,7 @@ const DIFFS = [
   { name: "20 edits", count: 20 },
   { name: "200 edits", count: 200 },
   { name: "1,000 edits", count: 1000 },
+  { name: "200 edits in 5 groups", count: 200, groupCount: 5 },
   { name: "200 edits as one `replace`", count: 200, isWhole: true },
   { name: "200 edits in lines of 50 kB", count: 200, sentencesPerLine: 600 },
 ];
@@ -35,14 +36,18 @@ async function measure(page: Page, label: string, milestones: Milestone[], open:
 test.beforeEach(({ page }) => page.addInitScript(stopwatch));
 test.afterAll(() => console.log(`\n${rows.join("\n")}`));
 
-for (const { name, count, isWhole, sentencesPerLine } of DIFFS) {
+for (const { name, count, isWhole, sentencesPerLine, groupCount } of DIFFS) {
   test(`a 1 MB prompt with ${name}`, async ({ page, assay }) => {
     const { before, after, edits } = editedPrompt(count, sentencesPerLine ?? 1);
     const experiment = await assay.importRequest(chatRequest(before), "Large");
     const patch = isWhole
       ? [{ op: "replace", path: PATH, value: after }]
       : edits.map((edit) => ({ op: "replace-text", path: PATH, ...edit }));
-    await assay.call("create_candidate", { experiment, label: name, rationale: "", patch });
+    const groups = Array.from({ length: groupCount ?? 0 }, (_, group) => ({
+      requirement: `Requirement ${group}`,
+      edits: [...patch.keys()].filter((edit) => edit % (groupCount ?? 1) === group),
+    }));
+    await assay.call("create_candidate", { experiment, label: name, patch, groups });
 
     const milestones: Milestone[] = ["diff visible", "interactive"];
     await measure(page, `Diff, ${name} | its URL`, milestones, async () => {

@@ -43,6 +43,9 @@ test("an MCP client imports, reads a review, patches, replays and replies", asyn
   writeFileSync(file, JSON.stringify(chatRequest("Be brief.\nAlways give a date.")));
   const { id: experiment } = await agent.call("import_experiment", { file });
 
+  const part = await agent.text("get_source", { id: experiment, pointer: "/messages/1/content" });
+  expect(part).toBe("Where is my order?");
+
   const first = await assay.addCandidate(experiment, "Polite", "Be polite.\nAlways give a date.");
   const line = { side: "right", number: 9 };
   const anchor = { candidate: first, first: line, last: line };
@@ -65,7 +68,7 @@ test("an MCP client imports, reads a review, patches, replays and replies", asyn
   const replay = { experiment, candidates: [candidate], max_cost_usd: 0.5 };
   expect(await agent.call("plan_replay", replay)).toMatchObject({ runs: 2, cap_usd: 0.5 });
   expect((await agent.call("start_replay", replay)).counts).toMatchObject({ passed: 1, failed: 1 });
-  const { diff } = await agent.call("get_diff", { experiment, candidate, artifact: "response" });
+  const { diff } = await agent.call("get_diff", { experiment, artifact: "response" });
   expect(diff).toContain("-It arrives on Friday.\n+I have no date yet.");
   await agent.call("create_reply", {
     experiment,
@@ -98,6 +101,19 @@ test("an MCP session's replays share one cap, and bad input is explained", async
   );
   expect(await agent.refusal("get_diff", { experimnet: experiment })).toContain("unknown field `experimnet`");
   await agent.client.close();
+});
+
+test("a replay starts no more calls once its client has left", async ({ assay, processes }) => {
+  await assay.addSimulator([{ delay_ms: 200 }]);
+  const agent = await connect(processes);
+  const experiment = await assay.importRequest(chatRequest("Be brief."));
+  const left = agent.call("start_replay", { experiment, repeats: 500, concurrency: 1 }).catch(() => {});
+  type Page = { batches: { job: { state: string }; counts: { unscored: number } }[] };
+  const batch = async () => (await assay.call<Page>("list_batches", { experiment })).batches[0];
+  await expect.poll(async () => (await batch())?.counts.unscored ?? 0).toBeGreaterThan(0);
+  await Promise.all([agent.client.close(), left]);
+  await expect.poll(batch).toMatchObject({ job: { state: "interrupted" }, counts: { error: 0 } });
+  expect((await batch())?.counts.unscored).toBeLessThan(500);
 });
 
 test("the manual and the skill name exactly the tools that there are", async ({ processes }) => {

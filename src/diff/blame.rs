@@ -9,13 +9,14 @@ use super::{
     Sides,
     align::Aligner,
     layout::{self, CONTEXT, Key},
-    lines,
+    lines::{self, SourceLine},
+    touch::Touch,
 };
 
 /// A set of authors, numbered from 0 to 63.
 type Authors = u64;
 
-/// Follows a document through its versions.
+/// Follows a document through its edits.
 pub struct Blame {
     aligner: Aligner,
     keys: Vec<Key<u64>>,
@@ -27,27 +28,35 @@ pub struct Blame {
 
 impl Blame {
     pub fn new(document: &Value) -> Self {
-        let keys = keys(document);
+        let keys = keys(&lines::of_json(document));
         let current = (0..keys.len()).map(|index| (Some(index), 0)).collect();
         Self { aligner: Aligner::default(), original: vec![0; keys.len()], keys, current }
     }
 
-    pub fn record(&mut self, version: &Value, author: usize) {
-        let (keys, author) = (keys(version), 1 << author);
-        let mut next = Vec::with_capacity(keys.len());
+    /// `document` is as `touch` has left it.
+    pub fn record(&mut self, document: &Value, touch: &Touch, author: usize) {
+        let (old, new) = touch.splice(&self.keys, document);
+        let (keys, author) = (keys(&new), 1 << author);
+        let (before, mut after) = (&self.current[old.clone()], Vec::with_capacity(keys.len()));
         let mut kept_from = 0;
-        for change in layout::changes(&mut self.aligner, &self.keys, &keys) {
-            next.extend(&self.current[kept_from..change.left.start]);
+        for change in layout::changes(&mut self.aligner, &self.keys[old.clone()], &keys) {
+            after.extend(&before[kept_from..change.left.start]);
             kept_from = change.left.end;
-            let replaced = &self.current[change.left];
+            let replaced = &before[change.left];
             for origin in replaced.iter().filter_map(|(origin, _)| *origin) {
                 self.original[origin] |= author;
             }
             let earlier = replaced.iter().copied().chain(std::iter::repeat((None, 0)));
-            next.extend(earlier.take(change.right.len()).map(|(origin, others)| (origin, others | author)));
+            after.extend(earlier.take(change.right.len()).map(|(origin, others)| (origin, others | author)));
         }
-        next.extend(&self.current[kept_from..]);
-        (self.keys, self.current) = (keys, next);
+        after.extend(&before[kept_from..]);
+        self.keys.splice(old.clone(), keys);
+        self.current.splice(old, after);
+    }
+
+    #[cfg(test)]
+    pub fn is_at(&self, document: &Value) -> bool {
+        self.keys == keys(&lines::of_json(document))
     }
 
     /// Splits the diff from the first version to the latest by author. Lines keep their numbers, and a
@@ -118,13 +127,12 @@ fn add_share(share: &mut Diff, sides: &Sides, rows: &[Row], owners: &[[Authors; 
 }
 
 /// Hashed, since the document changes under them.
-fn keys(document: &Value) -> Vec<Key<u64>> {
+fn keys(lines: &[SourceLine]) -> Vec<Key<u64>> {
     let hashed = |line| {
         let Key { indent, closes, content } = layout::key(line);
         let mut hasher = DefaultHasher::new();
         content.hash(&mut hasher);
         Key { indent, closes, content: hasher.finish() }
     };
-    let lines = lines::of_json(document);
     lines.iter().map(hashed).collect()
 }

@@ -39,12 +39,17 @@ pub fn of_text(text: &str) -> Vec<SourceLine<'_>> {
 }
 
 pub fn of_json(document: &Value) -> Vec<SourceLine<'_>> {
+    of_part(None, document, 0)
+}
+
+/// The lines of one value inside a document. Their pointers start from that value.
+pub fn of_part<'a>(key: Option<&str>, value: &'a Value, indent: u16) -> Vec<SourceLine<'a>> {
     let mut lines = Vec::new();
-    write(&mut lines, None, document, 0, Rc::from(""));
+    write(&mut lines, key, value, indent, Rc::from(""));
     lines
 }
 
-fn prose(text: &str, indent: u16, pointer: Rc<str>) -> impl Iterator<Item = SourceLine<'_>> {
+pub fn prose(text: &str, indent: u16, pointer: Rc<str>) -> impl Iterator<Item = SourceLine<'_>> {
     text.split('\n').map(move |line| SourceLine {
         indent,
         kind: LineKind::Text,

@@ -5,6 +5,7 @@ pub(crate) mod blame;
 pub(crate) mod pairing;
 pub(crate) mod place;
 pub(crate) mod quote;
+pub(crate) mod touch;
 pub(crate) mod words;
 
 mod layout;

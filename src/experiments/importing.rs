@@ -7,10 +7,11 @@ use assay_model::{
 
 use super::{
     import::{self, Imported},
-    sources, store,
+    own_secrets, sources, store,
 };
 use crate::{
     Context, protocol,
+    secrets::REDACTED,
     support::{blocking, new_id, now, short_text},
 };
 
@@ -24,8 +25,21 @@ pub async fn list_import_entries(context: &Context, input: ListImportEntries) ->
 
 pub async fn import_experiment(context: &Context, input: ImportExperiment) -> Result<Experiment> {
     let author = context.author();
-    let (input, origin) = sources::resolve(context, input).await?;
-    let (mut experiment, source) = blocking(move || new_experiment(input, author)).await?;
+    let (mut input, origin) = sources::resolve(context, input).await?;
+    let keys = own_secrets::distinct(context).await?;
+    let (mut experiment, source) = blocking(move || {
+        let texts = [Some(&mut input.text), input.response.as_mut(), input.options.title.as_mut()];
+        let mut holds_key = false;
+        for text in texts.into_iter().flatten().filter(|text| keys.are_in(text)) {
+            *text = keys.redact(text.as_str().into()).into_owned();
+            holds_key = true;
+        }
+        let (mut experiment, source) = new_experiment(input, author)?;
+        let note = format!("One of this workspace's own keys was replaced with {REDACTED}.");
+        experiment.notes.extend(holds_key.then_some(note));
+        Ok((experiment, source))
+    })
+    .await?;
     experiment.notes.splice(..0, origin);
     let mut tx = context.db.begin().await?;
     store::insert_experiment(&mut tx, &experiment, &source).await?;

@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod fields;
 pub mod import;
+pub(crate) mod own_secrets;
 pub mod patch;
 pub(crate) mod replay;
 
@@ -13,14 +14,13 @@ mod demo;
 mod discussion;
 mod groups;
 mod importing;
-mod known_secrets;
 mod lifecycle;
 mod observers;
 mod origin;
 mod sources;
 mod store;
 
-pub use comparison::UnifiedDiff;
+pub use comparison::{UnifiedDiff, latest_candidate};
 pub use demo::DEMO_SCRIPT;
 pub use groups::parse_groups;
 

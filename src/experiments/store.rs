@@ -232,6 +232,12 @@ pub async fn candidates(db: &Db, experiment: ExperimentId) -> Result<Vec<Candida
         .await
 }
 
+pub async fn latest_candidate(db: &Db, experiment: ExperimentId) -> Result<Option<CandidateId>> {
+    sql!("SELECT MAX(id) AS id FROM candidates WHERE experiment_id = $1", experiment)
+        .one(db, |row| row.optional("id"))
+        .await
+}
+
 pub async fn scenarios(db: &Db, experiment: ExperimentId) -> Result<Vec<Scenario>> {
     sql!("SELECT * FROM scenarios WHERE experiment_id = $1 ORDER BY id", experiment)
         .all(db, read_scenario)

@@ -12,9 +12,9 @@ pub use compare::{equal, includes};
 pub fn decode(bytes: &[u8], name: &str) -> Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
-        (_, _, true) => {
-            Err(Error::invalid(format!("{name} is not UTF-8 text; save it as UTF-8 and try again")))
-        }
+        (_, _, true) => Err(Error::invalid(format!(
+            "{name} is not UTF-8 text; unpack it if it is compressed, or else save it as UTF-8"
+        ))),
     }
 }
 

@@ -56,6 +56,26 @@ pub fn is_credential_parameter(name: &str) -> bool {
         || ["key", "token", "auth", "vk"].iter().any(|word| last_word.eq_ignore_ascii_case(word))
 }
 
+/// Whether a recorded header or parameter is better not stored. It errs towards yes.
+pub fn may_sign_in(name: &str, value: &str) -> bool {
+    const WORDS: [&str; 10] = [
+        "auth",
+        "authentication",
+        "jwt",
+        "assertion",
+        "session",
+        "sig",
+        "signature",
+        "code",
+        "credential",
+        "vk",
+    ];
+    let mut words = name.split(['-', '_', '.']);
+    is_credential_parameter(name)
+        || without_scheme(value).len() < value.len()
+        || (value.len() >= 8 && words.any(|word| WORDS.iter().any(|one| word.eq_ignore_ascii_case(one))))
+}
+
 #[derive(Clone, Copy)]
 enum Naming {
     /// The name has no other meaning.

@@ -3,6 +3,7 @@
 mod assignments;
 mod credentials;
 mod ignored;
+mod known;
 mod patterns;
 mod report;
 #[cfg(test)]
@@ -11,7 +12,10 @@ mod walk;
 
 use std::{borrow::Cow, ops::Range};
 
-pub use credentials::{is_credential, is_credential_name, is_credential_parameter, refuse_credentials};
+pub use credentials::{
+    is_credential, is_credential_name, is_credential_parameter, may_sign_in, refuse_credentials,
+};
+pub use known::Known;
 pub use report::{Report, scan, scan_text};
 
 /// What stands in the place of a removed secret.

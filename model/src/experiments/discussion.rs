@@ -98,7 +98,7 @@ records! {
     pub struct ReviewReply {
         pub id: ReplyId,
         pub body: Markdown,
-        /// Written during a dispatch or through MCP, so by a model.
+        /// Written by a model.
         pub by_agent: bool,
         pub created_by: String,
         pub created_at: Timestamp,
@@ -203,6 +203,9 @@ inputs! {
         pub comment_index: Option<u32>,
         /// Markdown.
         pub text: String,
+        /// Says that a model wrote it. A dispatched agent and MCP need not.
+        #[serde(default)]
+        pub by_agent: bool,
     }
 
     pub struct DeleteReply {

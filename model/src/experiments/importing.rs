@@ -46,6 +46,8 @@ records! {
         /// The log source that fetches `reference`, and whose mapping applies where `mapping` is silent.
         pub source: Option<String>,
         /// Which request of many: its number or its ID. `#3` is always a number, and `id:3` an ID.
+        #[serde(deserialize_with = "text_or_number")]
+        #[schemars(with = "Option<String>")]
         pub entry: Option<String>,
     }
 
@@ -119,5 +121,14 @@ impl ImportEntry {
         let [id, model, time] = [&self.id, &self.model, &self.time].map(|text| text.as_deref().unwrap_or(""));
         let text = format!("#{} {id} {} {model} {time}", self.number, self.title).to_lowercase();
         search.to_lowercase().split_whitespace().all(|word| text.contains(word))
+    }
+}
+
+fn text_or_number<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    match serde::Deserialize::deserialize(deserializer)? {
+        serde_json::Value::Null => Ok(None),
+        serde_json::Value::String(text) => Ok(Some(text)),
+        serde_json::Value::Number(number) => Ok(Some(format!("#{number}"))),
+        _ => Err(serde::de::Error::custom("`entry` is a number or an ID")),
     }
 }

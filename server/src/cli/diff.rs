@@ -1,9 +1,12 @@
 //! `assay diff`: a review diff, as unified text.
 
-use assay_core::{Context, experiments::UnifiedDiff};
+use assay_core::{
+    Context,
+    experiments::{UnifiedDiff, latest_candidate},
+};
 use assay_model::{
     ExperimentId, Result,
-    experiments::{Artifact, CandidateRef, Comparison, GetDiff, GetExperiment, ScenarioRef},
+    experiments::{Artifact, CandidateRef, Comparison, GetDiff, ScenarioRef},
     operations::Backend,
 };
 
@@ -48,10 +51,7 @@ impl Choice {
         let Self { experiment, candidate, scenario, artifact } = self;
         let candidate = match candidate {
             Some(candidate) => candidate,
-            None => {
-                let candidates = context.get_experiment(GetExperiment { id: experiment }).await?.candidates;
-                candidates.last().map(|latest| latest.id).into()
-            }
+            None => latest_candidate(context, experiment).await?,
         };
         context.get_diff(GetDiff { experiment, candidate, scenario, artifact, runs: None }).await
     }

@@ -115,6 +115,7 @@ impl Start {
         if self.dry_run {
             return print(&plan);
         }
+        context.allow_changes_to(replay.experiment)?;
         announce(&plan);
         let stop = io::stop_signal()?;
         let batch = context.start_replay(StartReplay(replay)).await?;

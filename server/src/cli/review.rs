@@ -55,6 +55,9 @@ pub enum Command {
         /// From 0 [default: the review as a whole]
         #[arg(long, value_name = "N")]
         comment_index: Option<u32>,
+        /// Mark it as written by a model
+        #[arg(long)]
+        agent: bool,
         #[command(flatten)]
         text: Text,
     },
@@ -113,9 +116,15 @@ impl Command {
                 let handoff = context.get_handoff(GetHandoff { experiment, review }).await?;
                 io::print_text(&io::printable(handoff.text.trim_end()))
             }
-            Self::Reply { experiment, review, comment_index, text } => print(
+            Self::Reply { experiment, review, comment_index, agent, text } => print(
                 &context
-                    .create_reply(CreateReply { experiment, review, comment_index, text: text.read()? })
+                    .create_reply(CreateReply {
+                        experiment,
+                        review,
+                        comment_index,
+                        text: text.read()?,
+                        by_agent: agent,
+                    })
                     .await?,
             ),
             Self::Dispatch { experiment, review, max_cost } => {

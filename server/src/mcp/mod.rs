@@ -25,6 +25,7 @@ const INSTRUCTIONS: &str = "Assay tests a change to a prompt against evidence. I
 
 /// A longer string in a result is cut, so that an image cannot fill the agent's context.
 const MAX_STRING_BYTES: usize = 100_000;
+const MAX_RESULT_BYTES: usize = 300_000;
 
 struct Server {
     engine: Arc<Engine>,
@@ -42,10 +43,24 @@ pub async fn serve(context: &Context, session: Mandate) -> Result<()> {
         name: context.mandate.map(|_| context.author()),
         tools: tools::all(),
     };
-    match server.serve(rmcp::transport::stdio()).await {
-        Ok(service) => service.waiting().await.map(drop).map_err(Error::internal),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(Error::invalid(format!("this command is for an MCP client to start: {error}"))),
+    // rmcp waits for running tools once its input ends, and a replay would go on spending meanwhile.
+    let (mut writer, reader) = tokio::io::duplex(64 << 10);
+    let relay = async {
+        let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut writer).await;
+        drop(writer);
+        context.jobs.shut_down().await;
+        std::future::pending().await
+    };
+    let answer = async {
+        match server.serve((reader, tokio::io::stdout())).await {
+            Ok(service) => service.waiting().await.map(drop).map_err(Error::internal),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(Error::invalid(format!("this command is for an MCP client to start: {error}"))),
+        }
+    };
+    tokio::select! {
+        outcome = answer => outcome,
+        never = relay => never,
     }
 }
 
@@ -83,7 +98,8 @@ impl ServerHandler for Server {
         let result = match (entry.perform)(invocation).await {
             Ok(mut output) => {
                 abridge(&mut output);
-                let text = output.as_str().map_or_else(|| output.to_string(), str::to_owned);
+                let mut text = output.as_str().map_or_else(|| output.to_string(), str::to_owned);
+                cut(&mut text, MAX_RESULT_BYTES);
                 CallToolResult::success(vec![ContentBlock::text(text)])
             }
             Err(error) => CallToolResult::error(vec![ContentBlock::text(error.message)]),
@@ -96,12 +112,21 @@ fn abridge(value: &mut Value) {
     match value {
         Value::String(text) if text.len() > MAX_STRING_BYTES => {
             let is_data = !text.contains(char::is_whitespace);
-            let kept = text.floor_char_boundary(if is_data { 100 } else { MAX_STRING_BYTES });
-            *text =
-                format!("{}… [{} more bytes; the command line shows them]", &text[..kept], text.len() - kept);
+            cut(text, if is_data { 100 } else { MAX_STRING_BYTES });
         }
         Value::Array(items) => items.iter_mut().for_each(abridge),
         Value::Object(members) => members.values_mut().for_each(abridge),
         _ => {}
+    }
+}
+
+fn cut(text: &mut String, limit: usize) {
+    let kept = text.floor_char_boundary(limit);
+    if kept < text.len() {
+        *text = format!(
+            "{}… [{} more bytes were cut; the command line shows them]",
+            &text[..kept],
+            text.len() - kept
+        );
     }
 }

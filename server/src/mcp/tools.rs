@@ -2,7 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use assay_core::{Context, experiments::UnifiedDiff, jobs, json};
+use assay_core::{
+    Context,
+    experiments::{UnifiedDiff, latest_candidate},
+    jobs, json,
+};
 use assay_model::{
     Error, Operation, Result,
     operations::{Access, Backend, BoxFuture, prelude::*},
@@ -47,12 +51,13 @@ pub fn all() -> Vec<Entry> {
         with_file::<ListImportEntries>("For a file of many; then import one with `options.entry`."),
         plain::<ListLogSourceChoices>(""),
         plain::<GetExperiment>("Summaries count every run so far."),
-        entry::<GetSource>("Read it to find the JSON Pointers for a patch.", |call| {
-            Box::pin(async move {
-                let Source { request, response, .. } = call.context.get_source(call.input()?).await?;
-                Ok(json!({"request": request, "response": response}))
-            })
-        }),
+        with_property(
+            entry::<GetSource>("Read it to find the JSON Pointers for a patch.", |call| {
+                Box::pin(source(call))
+            }),
+            "pointer",
+            "A JSON Pointer, to read one part of a large request.",
+        ),
         plain::<CreateCandidate>(PATCH),
         plain::<ListEdits>(""),
         plain::<GroupEdits>(""),
@@ -71,11 +76,13 @@ pub fn all() -> Vec<Entry> {
         plain::<GetBatch>(""),
         plain::<ListRuns>(""),
         plain::<GetRun>(""),
-        entry::<GetDiff>("As unified text. Responses are from the latest completed runs.", |call| {
-            Box::pin(
-                async move { output(UnifiedDiff::new(call.context.get_diff(call.input()?).await?, false)) },
-            )
-        }),
+        with_property(
+            entry::<GetDiff>("As unified text. Responses are from the latest completed runs.", |call| {
+                Box::pin(diff(call))
+            }),
+            "candidate",
+            "A candidate's ID, or `baseline`. The latest candidate unless set.",
+        ),
         plain::<GetDiscussion>(""),
         entry::<GetHandoff>("", |call| {
             Box::pin(async move { output(call.context.get_handoff(call.input()?).await?.text) })
@@ -118,7 +125,7 @@ fn plain<O: Operation + JsonSchema>(advice: &str) -> Entry {
 
 /// Takes `file` in place of `text`, so that a large log need not pass through the model.
 fn with_file<O: Operation + JsonSchema>(advice: &str) -> Entry {
-    let mut entry = entry::<O>(advice, |mut call| {
+    let entry = entry::<O>(advice, |mut call| {
         Box::pin(async move {
             if let Some(file) = call.arguments.shift_remove("file").filter(|file| !file.is_null()) {
                 // An agent with a review to answer may have been given no right to read files.
@@ -130,8 +137,32 @@ fn with_file<O: Operation + JsonSchema>(advice: &str) -> Entry {
             call.perform::<O>().await
         })
     });
-    Arc::make_mut(&mut entry.tool.input_schema)["properties"]["file"] = json!({"type": "string", "description": "In place of `text`: the absolute path of a file that holds it."});
+    with_property(entry, "file", "In place of `text`: the absolute path of a file that holds it.")
+}
+
+fn with_property(mut entry: Entry, name: &str, description: &str) -> Entry {
+    Arc::make_mut(&mut entry.tool.input_schema)["properties"][name] =
+        json!({"type": "string", "description": description});
     entry
+}
+
+async fn source(mut call: Invocation) -> Result<Value> {
+    let pointer = call.arguments.shift_remove("pointer");
+    let Source { mut request, response, .. } = call.context.get_source(call.input()?).await?;
+    let Some(pointer) = pointer.as_ref().and_then(Value::as_str) else {
+        return Ok(json!({"request": request, "response": response}));
+    };
+    json::check_pointer(pointer)?;
+    let part = request.pointer_mut(pointer).map(Value::take);
+    part.ok_or_else(|| Error::not_found(format_args!("{pointer}, in the request,")))
+}
+
+async fn diff(call: Invocation) -> Result<Value> {
+    let mut input: GetDiff = call.input()?;
+    if !call.arguments.contains_key("candidate") {
+        input.candidate = latest_candidate(&call.context, input.experiment).await?;
+    }
+    output(UnifiedDiff::new(call.context.get_diff(input).await?, false))
 }
 
 async fn replay(call: Invocation) -> Result<Value> {

@@ -183,6 +183,19 @@ async fn an_agent_does_not_outlive_its_dispatcher() {
 }
 
 #[tokio::test]
+async fn an_agent_is_stopped_when_its_terminal_closes_even_with_no_server_to_notice() {
+    let setting =
+        Setting::new(ReviewKind::Comment, &STUBBORN.replace("trap '' TERM", "").replace("setpgrp;", ""))
+            .await;
+    let mut dispatcher = setting.dispatch("").spawn().unwrap();
+    let (_, processes) = setting.at_work().await;
+    setting.app.context.jobs.shut_down().await;
+    Command::new("kill").args(["-HUP", &dispatcher.id().to_string()]).status().unwrap();
+    dispatcher.wait().unwrap();
+    until(async || !processes.iter().any(|process| is_alive(process))).await;
+}
+
+#[tokio::test]
 async fn a_failure_says_why_and_no_key_is_kept_with_the_output() {
     let script = r#"env; cat workspace/keys/*; printf '\n\033[31mred\033[0m \377\n'
         echo 'Not signed in' >&2; yes flood | head -c 6000000; exit 7"#;

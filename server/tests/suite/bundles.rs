@@ -44,7 +44,14 @@ async fn step(app: &TestApp, experiment: ExperimentId, kind: u8, text: &str) {
             app.ok(finish(experiment, ReviewKind::RequestChanges, text)).await;
         }
         (5, _, Some(review)) => {
-            app.ok(CreateReply { experiment, review: review.id, comment_index: Some(0), text: note }).await;
+            app.ok(CreateReply {
+                experiment,
+                review: review.id,
+                comment_index: Some(0),
+                text: note,
+                by_agent: true,
+            })
+            .await;
             app.ok(ResolveThread { id: reviews.threads[0].id, resolved: true }).await;
         }
         (6, _, Some(review)) => {
@@ -201,7 +208,9 @@ async fn a_bad_bundle_names_its_fault_and_stores_nothing() {
     for (pointer, value, cause) in [
         ("/version", json!(2), "upgrade Assay"),
         ("/format", json!("other"), "not an Assay bundle"),
-        ("/source/request", json!([]), "not a JSON object"),
+        ("/source/request", json!([]), "neither `messages` nor `input`"),
+        ("/source/request", json!({}), "neither `messages` nor `input`"),
+        ("/run_outputs/0/checks", json!([]), "its check results say otherwise"),
         ("/candidates/0/patch/0/path", json!("/nowhere"), "candidates[0]: operation 1"),
         ("/candidates/0/patch/0/value", json!(fake_key()), "carries a credential"),
         ("/candidates/0/edit_groups/0/edits", json!([4]), "there is no edit 4"),

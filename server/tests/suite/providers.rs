@@ -185,3 +185,36 @@ async fn a_providers_limits_hold_across_batches() {
     let counts = app.finished(id).await.counts;
     assert_eq!((counts.unscored, counts.pending, app.simulator.request_count()), (1, 7, 17));
 }
+
+#[tokio::test]
+async fn a_key_of_no_known_shape_is_kept_out_of_whatever_is_stored() {
+    let (app, key) = (TestApp::plain().await, "plain0key0without0shape");
+    let add = async |name: &str, key| {
+        let settings = ProviderSettings::at(&app.simulator.base_url());
+        app.ok(CreateProvider { name: name.into(), settings, api_key: Some(secret(key)) }).await
+    };
+    add("keyed", key).await;
+    add("lm-studio", "lm-studio").await;
+    let experiment = app.import(chat(&format!("Is {key} the key of lm-studio?"))).await;
+    let request = app.ok(GetSource { id: experiment }).await.request;
+    assert_eq!(request, chat("Is [REDACTED] the key of lm-studio?"));
+    app.ok(finish(experiment, ReviewKind::Comment, "Try lm-studio")).await;
+
+    let patch = json!([{"op": "add", "path": "/user", "value": key}]);
+    let observers = json!({"provider": "sim", "revision": 0, "observers": [{"name": "Logs", "headers": {"X-Note": key}}]});
+    let bundle = app.ok(ExportBundle { experiment }).await.text.replace("Try lm-studio", key);
+    app.ok(parse::<SaveLogSource>(json!({"name": "logs", "settings": {"base_url": app.url}}))).await;
+    let fetch = json!({"reference": format!("{}/ready?q={key}", app.url), "options": {"source": "logs"}});
+    for refusal in [
+        app.refusal(finish(experiment, ReviewKind::Comment, key)).await,
+        app.refusal(candidate(experiment, patch)).await,
+        app.refusal(parse::<SetObservers>(observers)).await,
+        app.refusal(ImportBundle { text: bundle }).await,
+        app.refusal(parse::<ImportExperiment>(fetch)).await,
+    ] {
+        assert!(
+            refusal.contains("holds the key of one of this workspace's") && !refusal.contains(key),
+            "{refusal}"
+        );
+    }
+}

@@ -20,7 +20,13 @@ async fn threads(app: &TestApp, experiment: ExperimentId) -> Vec<Thread> {
 }
 
 fn reply(review: &Review, comment_index: Option<u32>, text: &str) -> CreateReply {
-    CreateReply { experiment: review.experiment, review: review.id, comment_index, text: text.into() }
+    CreateReply {
+        experiment: review.experiment,
+        review: review.id,
+        comment_index,
+        text: text.into(),
+        by_agent: false,
+    }
 }
 
 #[tokio::test]
@@ -35,6 +41,8 @@ async fn a_comment_keeps_its_place_and_snippets_even_when_its_candidate_is_delet
     app.ok(reply(&review, Some(0), "It reads better.")).await;
     app.ok(DeleteCandidate { id: candidate.id }).await;
 
+    let handoff = app.ok(GetHandoff { experiment, review: review.id }).await.text;
+    assert!(handoff.contains("has since been deleted") && !handoff.contains("--artifact"), "{handoff}");
     let [Thread { snapshot, comments, .. }] = &threads(&app, experiment).await[..] else { panic!() };
     assert_eq!(snapshot.anchor.lines(), "line 6 before to line 7 after");
     assert_eq!((snapshot.anchor.candidate.id(), &*snapshot.candidate_label), (Some(candidate.id), "Change"));
@@ -127,7 +135,10 @@ async fn a_follow_up_keeps_its_threads_snapshot_after_a_newer_replay() {
         &handoff,
         "Because.\n```\n\nThe follow-up to answer:\n````text\nAnd then?\n```\n## Comment 9\n````",
     );
-    assert_has(&handoff, &format!("review reply {experiment} {} --comment-index 0 --text", second.id));
+    assert_has(
+        &handoff,
+        &format!("review reply {experiment} {} --comment-index 0 --agent --text", second.id),
+    );
     assert!(!handoff.contains("Second") && !handoff.contains("--patch"), "{handoff}");
 
     app.ok(DeleteReview { id: first.id }).await;
@@ -208,4 +219,5 @@ async fn the_handoffs_commands_work_from_any_folder() {
 
     let listed: Discussion = parse(run(format!("review list {experiment}")).await.json);
     assert_eq!((listed.reviews[0].replies.len(), listed.threads[0].comments[0].replies.len()), (1, 1));
+    assert!(listed.reviews[0].replies[0].by_agent);
 }

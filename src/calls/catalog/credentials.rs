@@ -90,7 +90,9 @@ pub fn checked_variable(name: &str, example: &str) -> Result<String> {
     let is_name = (1..=64).contains(&name.len())
         && !name.starts_with(|first: char| first.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if !is_name || secrets::scan_text(name).high > 0 {
+    let is_token =
+        name.len() >= 20 && !name.contains('_') && name.bytes().filter(u8::is_ascii_digit).count() >= 3;
+    if !is_name || is_token || secrets::scan_text(name).high > 0 {
         return Err(Error::invalid(format!(
             "give the name of an environment variable, such as {example}, and not the key"
         )));

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
 use super::{AgentBackend, store};
-use crate::{Engine, experiments::known_secrets, secrets, support::count};
+use crate::{Engine, experiments::own_secrets, secrets, support::count};
 
 const MAX_SAVED_BYTES: usize = 4 << 20;
 const MAX_LINE_BYTES: u64 = 4 << 20;
@@ -28,7 +28,7 @@ pub struct Recorder<'a> {
     engine: &'a Engine,
     dispatch: JobId,
     backend: AgentBackend,
-    secrets: Vec<String>,
+    secrets: secrets::Known,
     saved_chunks: u32,
     saved_bytes: usize,
     /// The last line on stderr, or else on stdout. It usually says why an agent failed.
@@ -57,7 +57,7 @@ fn inherited_secrets() -> Vec<String> {
 
 impl<'a> Recorder<'a> {
     pub async fn new(engine: &'a Engine, dispatch: JobId, backend: AgentBackend) -> Result<Self> {
-        let secrets = known_secrets::load(engine, inherited_secrets()).await?;
+        let secrets = own_secrets::load(engine, inherited_secrets()).await?;
         Ok(Self { engine, dispatch, backend, secrets, saved_chunks: 0, saved_bytes: 0, last_words: None })
     }
 
@@ -95,8 +95,7 @@ impl<'a> Recorder<'a> {
         if let Some(controls) = &*CONTROLS {
             text = controls.replace_all(&text, "").into_owned();
         }
-        let text = self.secrets.iter().fold(text, |text, secret| text.replace(secret, secrets::REDACTED));
-        secrets::redact_text(&text).into_owned()
+        secrets::redact_text(&self.secrets.redact(text.into())).into_owned()
     }
 
     /// One of Claude Code's JSON events in words: what it says, the tools that it calls, and their errors.

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeSet,
     ffi::OsString,
+    process::Stdio,
     time::{Duration, Instant},
 };
 
@@ -12,6 +13,7 @@ use nix::{
     unistd,
 };
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use tokio::process::{Child, Command};
 
 use super::DISPATCH_VARIABLE;
 
@@ -47,6 +49,21 @@ impl Leader {
             id,
             started_at: system.process(Pid::from_u32(id)).map_or(0, Process::start_time),
         })
+    }
+
+    /// Starts a process that ends the agent's group if Assay dies, which it learns from the end of its input.
+    pub fn watchdog(self) -> Result<Child> {
+        const SCRIPT: &str = r#"read -r _; kill -s TERM -- "-$1"; n=0
+            while [ $((n += 1)) -le 15 ] && kill -s 0 -- "-$1"; do sleep 1; done
+            [ $n -gt 15 ] && kill -s KILL -- "-$1""#;
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", SCRIPT, "assay-watchdog", &self.id.to_string()]).process_group(0);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(Error::internal)
     }
 
     /// Asks every process of the agent to stop, and kills those that do not.

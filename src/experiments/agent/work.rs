@@ -66,11 +66,14 @@ async fn run(engine: &Engine, job: &Running) -> Result<()> {
     };
     let leader = blocking(move || Leader::of(charge.mandate.id, id)).await?;
 
+    let mut watchdog = leader.watchdog()?;
+
     let ended = CancellationToken::new();
     let supervise = async {
         let _ended = ended.clone().drop_guard();
         let status = converse(engine, job, leader, &mut child, handoff + postscript).await;
         blocking(move || leader.end()).await?;
+        watchdog.kill().await.map_err(Error::internal)?;
         status
     };
     let record = async {

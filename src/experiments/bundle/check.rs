@@ -10,7 +10,7 @@ use assay_model::{
     Error, ErrorKind, ExperimentId, JobId, MAX_BODY_BYTES, MAX_IMPORT_BYTES, Money, Result,
     checks::CheckResult,
     conversation::Reply,
-    experiments::{CreateCandidate, CreateScenario, MAX_BATCH_RUNS, Observer},
+    experiments::{CreateCandidate, CreateScenario, MAX_BATCH_RUNS, Observer, RunState},
     jobs::JobKind,
 };
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -18,7 +18,8 @@ use serde_json::Value;
 
 use super::format::{Batch, Bundle, Job, Raw, Run, RunOutput};
 use crate::{
-    experiments::{changes, discussion, observers},
+    experiments::{changes, discussion, import, observers},
+    judging,
     support::{sha256, short_text},
 };
 
@@ -38,7 +39,7 @@ fn check_changes(bundle: &Bundle) -> Result<()> {
         return Err(Error::too_large("the source", MAX_IMPORT_BYTES));
     }
     let request: Value = parsed(&source.request, "the source's request")?;
-    require(request.is_object(), "the source's request is not a JSON object")?;
+    require(import::has_prompt(&request), "the source's request has neither `messages` nor `input`")?;
     if request.to_string().len() > MAX_BODY_BYTES {
         return Err(Error::too_large("the source's request", MAX_BODY_BYTES));
     }
@@ -130,7 +131,13 @@ fn check_result(run: &Run, output: Option<&RunOutput>) -> Result<()> {
         reply.is_some() || !run.state.has_reply(),
         format_args!("it is {}, but has no reply", run.state),
     )?;
-    optional::<Vec<CheckResult>>(field(|output| Some(&output.checks)), "checks")?;
+    let checks: Vec<CheckResult> =
+        optional(field(|output| Some(&output.checks)), "checks")?.unwrap_or_default();
+    let is_verdict = matches!(run.state, RunState::Passed | RunState::Failed);
+    require(
+        !is_verdict || judging::run_state(&checks) == run.state,
+        format_args!("it is {}, but its check results say otherwise", run.state),
+    )?;
     let evidence: Option<Vec<_>> = optional(run.external_evidence.as_ref(), "external_evidence")?;
     let tracking = optional(field(|output| output.tracking.as_ref()), "tracking")?;
     observers::check_imported_evidence(&evidence.unwrap_or_default(), tracking.as_ref())

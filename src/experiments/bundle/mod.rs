@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::format::{Bundle, FORMAT, VERSION};
-use super::{known_secrets, lifecycle};
+use super::{lifecycle, own_secrets};
 use crate::{
     Context,
     support::{blocking, now},
@@ -30,7 +30,7 @@ pub async fn export_bundle(context: &Context, ExportBundle { experiment }: Expor
             job.id
         )));
     }
-    let keys = known_secrets::load(context, Vec::new()).await?;
+    let keys = own_secrets::distinct(context).await?;
     blocking(move || {
         let text = serde_json::to_string_pretty(&bundle).map_err(Error::internal)? + "\n";
         if text.len() > MAX_BUNDLE_BYTES {
@@ -49,9 +49,10 @@ pub async fn check_export(context: &Context, CheckExport { experiment }: CheckEx
 }
 
 pub async fn import_bundle(context: &Context, ImportBundle { text }: ImportBundle) -> Result<Experiment> {
-    let author = context.author();
+    let (author, keys) = (context.author(), own_secrets::distinct(context).await?);
     let bundle = blocking(move || {
         let mut bundle = read(&text)?;
+        own_secrets::refuse(&keys, &text, "the bundle")?;
         drop(text);
         check::check(&bundle).map_err(|error| error.within("the bundle is not valid"))?;
         bundle.experiment.provenance.0.push(Provenance {

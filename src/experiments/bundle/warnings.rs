@@ -5,10 +5,13 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::format::{Bundle, Record};
-use crate::{db::Param, secrets};
+use crate::{
+    db::Param,
+    secrets::{self, Known},
+};
 
 /// `known` are this workspace's own keys, which need not have a shape that the scanner knows.
-pub fn secrets_in(bundle: &Bundle, known: &[String]) -> Vec<String> {
+pub fn secrets_in(bundle: &Bundle, known: &Known) -> Vec<String> {
     let mut warnings = Vec::new();
     macro_rules! scan {
         ($($noun:literal $records:expr;)+) => { $(warnings.extend(warning($noun, $records, known));)+ };
@@ -32,7 +35,7 @@ pub fn secrets_in(bundle: &Bundle, known: &[String]) -> Vec<String> {
     warnings
 }
 
-fn warning<R: Record>(noun: &str, records: &[R], known: &[String]) -> Option<String> {
+fn warning<R: Record>(noun: &str, records: &[R], known: &Known) -> Option<String> {
     let mut kinds = BTreeSet::new();
     for record in records {
         let columns = R::COLUMNS.iter().zip(record.values());
@@ -45,13 +48,13 @@ fn warning<R: Record>(noun: &str, records: &[R], known: &[String]) -> Option<Str
     (!kinds.is_empty()).then(|| format!("There may be a secret in {noun}: {}.", kinds.join(", ")))
 }
 
-fn kinds_in(text: &str, known: &[String]) -> Vec<&'static str> {
+fn kinds_in(text: &str, known: &Known) -> Vec<&'static str> {
     let report = match text.starts_with(['{', '[']).then(|| serde_json::from_str::<Value>(text)) {
         Some(Ok(document)) => secrets::scan(&document),
         _ => secrets::scan_text(text),
     };
     // The scan has a budget, and size must not hide a key.
     let beyond = report.incomplete.then(|| secrets::first_kind(text)).flatten();
-    let own = known.iter().any(|key| text.contains(key)).then_some("one of this workspace's own keys");
+    let own = known.are_in(text).then_some("one of this workspace's own keys");
     report.types.into_iter().chain(beyond).chain(own).collect()
 }

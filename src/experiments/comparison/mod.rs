@@ -4,7 +4,7 @@ mod outcome;
 mod unified;
 
 use assay_model::{
-    ExperimentId, Result,
+    Error, ErrorKind, ExperimentId, Result,
     experiments::{
         Anchor, Artifact, Candidate, CandidateRef, Comparison, GetDiff, Scenario, ScenarioRef, Side, Snapshot,
     },
@@ -60,6 +60,11 @@ pub async fn get_diff(context: &Context, input: GetDiff) -> Result<Comparison> {
     .await
 }
 
+/// What a diff is about where no candidate is named. The baseline, if there is none.
+pub async fn latest_candidate(context: &Context, experiment: ExperimentId) -> Result<CandidateRef> {
+    Ok(store::latest_candidate(&context.db, experiment).await?.into())
+}
+
 pub async fn snapshot(db: &Db, experiment: ExperimentId, anchor: Anchor) -> Result<Snapshot> {
     let Loaded { subject, labels: [left, right], contents } = load(db, diff_at(experiment, anchor)).await?;
     blocking(move || {
@@ -85,13 +90,25 @@ pub async fn latest_digest(db: &Db, experiment: ExperimentId, anchor: Anchor) ->
     blocking(move || Ok(loaded.contents.sides().digest())).await
 }
 
+/// Whether the candidate, the scenario and the runs that an anchor names are all still there.
+pub async fn remains(db: &Db, experiment: ExperimentId, anchor: Anchor) -> Result<bool> {
+    let check = async {
+        let subject = subject(db, diff_at(experiment, anchor)).await?;
+        if anchor.runs.is_some() {
+            outcome::sides(db, &subject, anchor.runs).await?;
+        }
+        Ok::<_, Error>(true)
+    };
+    check.await.or_else(|error| if error.kind == ErrorKind::NotFound { Ok(false) } else { Err(error) })
+}
+
 fn diff_at(experiment: ExperimentId, anchor: Anchor) -> GetDiff {
     let Anchor { candidate, scenario, artifact, runs, .. } = anchor;
     GetDiff { experiment, candidate, scenario: Some(scenario), artifact, runs }
 }
 
-async fn load(db: &Db, input: GetDiff) -> Result<Loaded> {
-    let GetDiff { experiment, candidate, scenario, artifact, runs } = input;
+async fn subject(db: &Db, input: GetDiff) -> Result<Subject> {
+    let GetDiff { experiment, candidate, scenario, artifact, .. } = input;
     store::check_exists(db, experiment).await?;
     let scenario = match scenario {
         Some(scenario) => scenario,
@@ -105,7 +122,13 @@ async fn load(db: &Db, input: GetDiff) -> Result<Loaded> {
     if let Some(id) = scenario.id() {
         subject.scenario = Some(store::scenario(db, experiment, id).await?);
     }
-    match artifact {
+    Ok(subject)
+}
+
+async fn load(db: &Db, input: GetDiff) -> Result<Loaded> {
+    let runs = input.runs;
+    let subject = subject(db, input).await?;
+    match subject.artifact {
         Artifact::Prompt | Artifact::Input | Artifact::Request => requests(db, subject).await,
         Artifact::Source => source(db, subject).await,
         Artifact::Response | Artifact::Checks => {

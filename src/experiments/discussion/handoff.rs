@@ -9,7 +9,10 @@ use super::reading;
 use crate::{
     Context, Engine,
     db::Db,
-    experiments::store::{self, not_in_experiment},
+    experiments::{
+        comparison,
+        store::{self, not_in_experiment},
+    },
 };
 
 pub async fn get_handoff(context: &Context, input: GetHandoff) -> Result<Handoff> {
@@ -45,7 +48,8 @@ pub async fn handoff(engine: &Engine, experiment: ExperimentId, id: ReviewId) ->
     }
     comments.sort_by_key(|&(thread, position)| thread.comments[position].index);
     for (thread, position) in comments {
-        parts.extend(comment(&assay, experiment, &thread.snapshot, &thread.comments[..=position]));
+        let remains = comparison::remains(&engine.db, experiment, thread.snapshot.anchor).await?;
+        parts.extend(comment(&assay, experiment, &thread.snapshot, remains, &thread.comments[..=position]));
     }
     parts.extend(commands(&assay, review));
     if matches!(engine.db, Db::Postgres(_)) {
@@ -73,7 +77,13 @@ fn task(kind: ReviewKind) -> &'static str {
 }
 
 /// `history` is its thread up to and including itself.
-fn comment(assay: &str, experiment: ExperimentId, snapshot: &Snapshot, history: &[Comment]) -> Vec<String> {
+fn comment(
+    assay: &str,
+    experiment: ExperimentId,
+    snapshot: &Snapshot,
+    remains: bool,
+    history: &[Comment],
+) -> Vec<String> {
     let Some((comment, earlier)) = history.split_last() else { return Vec::new() };
     let Snapshot { anchor, candidate_label, scenario_label, place, pointer, before, after, .. } = snapshot;
     let (candidate, scenario, artifact) = (anchor.candidate, anchor.scenario, anchor.artifact);
@@ -85,13 +95,22 @@ fn comment(assay: &str, experiment: ExperimentId, snapshot: &Snapshot, history: 
     if !pointer.is_empty() {
         facts.push(format!("- In the request: {} at {}", quoted(place), quoted(pointer)));
     }
-    for (side, run) in anchor.runs.iter().flat_map(|runs| [("before", runs.left), ("after", runs.right)]) {
-        facts.extend(run.map(|run| format!("- The run that was reviewed, {side}: `{assay} show-run {run}`")));
+    if remains {
+        for (side, run) in anchor.runs.iter().flat_map(|runs| [("before", runs.left), ("after", runs.right)])
+        {
+            facts.extend(
+                run.map(|run| format!("- The run that was reviewed, {side}: `{assay} show-run {run}`")),
+            );
+        }
+        facts.push(format!(
+            "- The whole diff, as it is now: `{assay} diff {experiment} --candidate {candidate} --scenario {scenario} \
+             --artifact {artifact} --text`"
+        ));
+    } else {
+        facts.push(
+            "- That candidate, scenario or run has since been deleted, so go by the snippets.".to_owned(),
+        );
     }
-    facts.push(format!(
-        "- The whole diff, as it is now: `{assay} diff {experiment} --candidate {candidate} --scenario {scenario} \
-         --artifact {artifact} --text`"
-    ));
 
     let mut parts = vec![format!("## Comment {}", comment.index), facts.join("\n")];
     for (label, snippet) in [("Before", before), ("After", after)] {
@@ -112,7 +131,8 @@ fn comment(assay: &str, experiment: ExperimentId, snapshot: &Snapshot, history: 
 }
 
 fn reply(reply: &ReviewReply) -> String {
-    format!("{} replied:\n{}", quoted(&reply.created_by), fenced(&reply.body.text))
+    let kind = if reply.by_agent { ", an agent," } else { "" };
+    format!("{}{kind} replied:\n{}", quoted(&reply.created_by), fenced(&reply.body.text))
 }
 
 fn commands(assay: &str, review: &Review) -> Vec<String> {
@@ -142,7 +162,8 @@ fn commands(assay: &str, review: &Review) -> Vec<String> {
              not passing."
         ));
     }
-    let reply = |target: &str| format!("{assay} review reply {experiment} {id}{target} --text 'YOUR ANSWER'");
+    let reply =
+        |target: &str| format!("{assay} review reply {experiment} {id}{target} --agent --text 'YOUR ANSWER'");
     let mut replies: Vec<String> =
         (0..review.comments).map(|index| reply(&format!(" --comment-index {index}"))).collect();
     replies.extend((!review.summary.text.is_empty()).then(|| reply("")));

@@ -73,13 +73,13 @@ pub async fn delete_review(context: &Context, DeleteReview { id }: DeleteReview)
 }
 
 pub async fn create_reply(context: &Context, input: CreateReply) -> Result<ReviewReply> {
-    let CreateReply { experiment, review, comment_index, text } = input;
+    let CreateReply { experiment, review, comment_index, text, by_agent } = input;
     context.allow_replies_in(experiment)?;
     check_text(&text, "reply", "text")?;
     let reply = ReviewReply {
         id: new_id(),
         body: markdown::rendered(text),
-        by_agent: context.mandate.is_some(),
+        by_agent: by_agent || context.mandate.is_some(),
         created_by: context.author(),
         created_at: now(),
     };

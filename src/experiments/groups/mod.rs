@@ -23,8 +23,6 @@ use crate::{
 };
 
 const MAX_SOURCES: usize = 20;
-/// The request is read once more each time the patch passes from one group to another.
-const MAX_TRACED_BYTES: usize = 1 << 30;
 
 pub async fn list_edits(context: &Context, input: ListEdits) -> Result<Vec<EditSummary>> {
     let candidate = store::candidate(&context.db, input.experiment, input.candidate).await?;
@@ -66,21 +64,11 @@ pub fn checked(source: &Value, patch: &[Value], groups: Vec<EditGroup>) -> Resul
     let groups = groups.into_iter().enumerate().map(tidy).collect::<Result<Vec<_>>>()?;
 
     let changed = patch::apply(source, patch)?;
-    let turns = owners(patch, &groups)?.chunk_by(|one, next| one == next).count();
-    let size = json::to_text(source)?.len() + json::to_text(patch)?.len();
-    if turns.saturating_mul(size) > MAX_TRACED_BYTES.max(size * (MAX_GROUPS + 1)) {
-        let message = format!(
-            "the patch passes between groups {turns} times, too often for a request this large; \
-             put each group's edits next to each other"
-        );
-        return Err(Error::invalid(message).at("groups"));
-    }
     let sides = Sides::of_json(Some(source), Some(&changed));
     let shares = shares(source, patch, &groups, &sides, &sides.compare())?;
     match shares[..groups.len()].iter().position(|share| share.blocks.is_empty()) {
         Some(index) => {
-            let cause =
-                "its edits leave no trace in the diff; they change nothing, or a later edit undoes them";
+            let cause = "its edits leave no trace in the diff; they change nothing, or later edits undo them";
             Err(in_group(index, Error::invalid(cause)))
         }
         None => Ok(groups),
@@ -115,11 +103,7 @@ fn shares(
 ) -> Result<Vec<Diff>> {
     let owners = owners(patch, groups)?;
     let mut blame = Blame::new(source);
-    patch::apply_stepwise(source, patch, |edit, version| {
-        if owners.get(edit + 1) != Some(&owners[edit]) {
-            blame.record(version, owners[edit]);
-        }
-    })?;
+    patch::trace(source, patch, |edit, document, touch| blame.record(document, touch, owners[edit]))?;
     Ok(blame.shares(sides, diff, groups.len() + 1))
 }
 

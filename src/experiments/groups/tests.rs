@@ -4,7 +4,7 @@ use assay_model::diff::{Block, Line};
 use proptest::{collection::vec, prelude::*};
 
 use super::*;
-use crate::diff::samples::{arbitrary_json, seeded};
+use crate::diff::samples::{arbitrary_json, arbitrary_text, seeded};
 
 fn group(edits: &[u32]) -> EditGroup {
     EditGroup { requirement: "Requirement".into(), edits: edits.to_vec(), ..EditGroup::default() }
@@ -81,6 +81,28 @@ fn groups_that_do_not_fit_the_patch_are_refused() {
 
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn following_the_edits_gives_the_lines_of_the_result(
+        before in arbitrary_json(), after in arbitrary_json(), text in arbitrary_text(30), other in arbitrary_text(4),
+    ) {
+        let source = json!({"input": before, "note": format!("{text}ANCHOR{other}{text}"), "empty": {}, "one": [1]});
+        let mut target = source.clone();
+        target["input"] = after;
+        let mut patch = patch::derive(&source, &target);
+        patch.extend([
+            json!({"op": "replace-text", "path": "/note", "find": format!("ANCHOR{other}"), "replace": text}),
+            json!({"op": "move", "from": "/one/0", "path": "/empty/moved"}),
+            json!({"op": "copy", "from": "/input", "path": "/empty/copied"}),
+            json!({"op": "move", "from": "/input", "path": "/note"}),
+        ]);
+        let mut blame = Blame::new(&source);
+        patch::trace(&source, &patch, |_, document, touch| {
+            blame.record(document, touch, 0);
+            assert!(blame.is_at(document));
+        })
+        .unwrap();
+    }
 
     #[test]
     fn the_groups_together_show_exactly_the_plain_diffs_changes(

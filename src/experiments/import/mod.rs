@@ -25,6 +25,7 @@ use assay_model::{
 };
 use serde_json::Value;
 
+pub use self::request::has_prompt;
 use self::{record::Record, split::File};
 use crate::json;
 

@@ -61,10 +61,11 @@ pub fn read<'a>(text: &'a str, response: Option<&'a str>, options: &ImportOption
 }
 
 /// The members in which exports list their records.
-const LISTS: [&str; 9] = [
+const LISTS: [&str; 10] = [
     "observations",
     "trace",
     "resourceSpans",
+    "batches",
     "scopeSpans",
     "spans",
     "resourceLogs",

@@ -3,7 +3,7 @@
 mod evidence;
 mod lookup;
 mod response;
-mod store;
+pub(super) mod store;
 #[cfg(test)]
 mod tests;
 mod tracker;
@@ -14,19 +14,15 @@ use assay_model::{
     experiments::{ListObservers, ProviderObservers, SetObservers},
 };
 
-use crate::{Context, Engine};
+use crate::Context;
 
 pub use tracker::{Tracked, Tracker, Unresolved};
 pub use validation::check_imported_evidence;
 
 pub async fn list_observers(context: &Context, _: ListObservers) -> Result<Vec<ProviderObservers>> {
-    of_every_provider(context).await
-}
-
-pub async fn of_every_provider(engine: &Engine) -> Result<Vec<ProviderObservers>> {
     let mut all = Vec::new();
-    for provider in engine.calls.catalog.provider_names().await? {
-        all.push(store::observers(&engine.db, &provider).await?);
+    for provider in context.calls.catalog.provider_names().await? {
+        all.push(store::observers(&context.db, &provider).await?);
     }
     Ok(all)
 }

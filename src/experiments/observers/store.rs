@@ -15,6 +15,12 @@ pub async fn observers(db: &Db, provider: &str) -> Result<ProviderObservers> {
     Ok(ProviderObservers { provider: provider.to_owned(), revision, observers })
 }
 
+pub async fn all(db: &Db) -> Result<Vec<Observer>> {
+    let lists =
+        sql!("SELECT observers FROM provider_observers").all(db, |row| row.json::<Vec<_>>("observers"));
+    Ok(lists.await?.concat())
+}
+
 /// False when the revision is stale.
 pub async fn save(db: &Db, provider: &str, revision: u32, observers: &[Observer]) -> Result<bool> {
     let write = match revision {

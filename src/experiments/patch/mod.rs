@@ -9,16 +9,17 @@ mod structure;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod trace;
 
 use assay_model::{Error, Result, checks::excerpt};
 use serde_json::{Value, json};
 
-pub use self::summary::summarise;
 use self::{
     document::Document,
     operation::Operation,
     structure::{Difference, differences},
 };
+pub use self::{summary::summarise, trace::trace};
 use crate::diff::align::Aligner;
 
 /// Combining two patches takes time in the product of their lengths.
@@ -37,23 +38,10 @@ pub fn parse(text: &str, name: &str) -> Result<Vec<Value>> {
 
 /// Applies the operations in order, keeping key order and exact numbers.
 pub fn apply(source: &Value, patch: &[Value]) -> Result<Value> {
-    apply_stepwise(source, patch, |_, _| {})
-}
-
-/// Shows `observe` each operation's index, and the document just after it.
-pub fn apply_stepwise(
-    source: &Value,
-    patch: &[Value],
-    mut observe: impl FnMut(usize, &Value),
-) -> Result<Value> {
-    let (mut document, mut index) = (Document::new(source), 0);
-    let step = |operation: Operation| {
-        operation.run(&mut document, &mut |_, _, _| Ok(()))?;
-        observe(index, document.root());
-        index += 1;
-        Ok(())
-    };
-    each_operation(patch, step).and_then(|()| document.finish()).map_err(at_patch)
+    let mut document = Document::new(source);
+    each_operation(patch, |operation| operation.run(&mut document, &mut |_, _, _| Ok(())))
+        .and_then(|()| document.finish())
+        .map_err(at_patch)
 }
 
 /// A small, readable patch that turns `source` into `target`.

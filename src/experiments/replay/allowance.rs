@@ -46,7 +46,10 @@ impl Allowance {
                 }
                 Some(most) if most > cap.amount => {
                     let limit = match is_remainder {
-                        true => format!("and this agent has {} left; ask a person to allow more", cap.amount),
+                        true => format!(
+                            "and this agent has {} left; wait if a replay of its own holds the rest, ask a person to allow more",
+                            cap.amount
+                        ),
                         false => format!("which is more than the cap of {}; raise the cap", cap.amount),
                     };
                     let message = format!(

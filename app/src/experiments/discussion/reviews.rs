@@ -64,7 +64,13 @@ fn ReviewView(review: Review) -> impl IntoView {
     let is_at_work = Signal::derive(move || dispatches.read().iter().any(|own| own.job.state.is_active()));
     let reply = reviewing.writings.get(&format!("reply.{id}"));
     let answer = move |text| {
-        Ok(CreateReply { experiment: reviewing.experiment()?, review: id, comment_index: None, text })
+        Ok(CreateReply {
+            experiment: reviewing.experiment()?,
+            review: id,
+            comment_index: None,
+            text,
+            by_agent: false,
+        })
     };
     let on_confirm = Callback::new(move |task| reviewing.change(task, DeleteReview { id }));
     let label = format!("Review by {created_by}");

@@ -166,7 +166,13 @@ fn Continuation(
         let latest =
             thread.read().comments.iter().rev().find_map(|comment| Some((comment.review?, comment.index)));
         let (review, index) = latest.ok_or_else(|| assay_model::Error::not_found("this thread's review"))?;
-        Ok(CreateReply { experiment: reviewing.experiment()?, review, comment_index: Some(index), text })
+        Ok(CreateReply {
+            experiment: reviewing.experiment()?,
+            review,
+            comment_index: Some(index),
+            text,
+            by_agent: false,
+        })
     };
     let begin = move |writing: Writing| {
         reviewing.pin.run(());

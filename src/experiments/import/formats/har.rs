@@ -5,10 +5,13 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use super::http::Dropped;
-use crate::experiments::import::{
-    raw::{self, Raw},
-    record::Record,
-    shapes::{Exchange, object},
+use crate::{
+    experiments::import::{
+        raw::{self, Raw},
+        record::Record,
+        shapes::{Exchange, object},
+    },
+    secrets::{self, Known},
 };
 
 /// Where an entry holds its request and its response.
@@ -57,7 +60,15 @@ pub fn record(entry: &Value) -> Option<Record<'static>> {
     });
     notes.push("Of the HAR, only this call's time, URL, bodies and plain headers are stored.".to_owned());
     notes.extend(dropped.note());
-    Some(Record::rewritten(&kept, ImportFormat::Har, notes))
+    // An error's text may quote the key that was refused.
+    let text = sent_keys(request).redact(kept.to_string().into()).into_owned();
+    Some(Record { notes, ..Record::new(text, &kept, Some(ImportFormat::Har)) })
+}
+
+fn sent_keys(request: &Value) -> Known {
+    let pairs = ["headers", "queryString"].into_iter().filter_map(|list| request[list].as_array()).flatten();
+    let keys = pairs.filter(|pair| pair["name"].as_str().is_some_and(secrets::is_credential_parameter));
+    Known::new(keys.filter_map(|pair| pair["value"].as_str().map(str::to_owned))).distinct()
 }
 
 pub fn exchange<'a>(entry: &'a Value, notes: &mut Vec<String>) -> Result<Exchange<'a>> {

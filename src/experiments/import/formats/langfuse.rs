@@ -49,7 +49,7 @@ pub fn call(row: &Value, notes: &mut Vec<String>) -> Result<LoggedCall> {
         }
         return Err(Error::invalid(format!(
             "the Langfuse observation's `input` is {}, not a list of messages; \
-             choose the format `log` and map the field that holds them",
+             export the generation that called the model, or give a request pointer to the object that holds `messages`",
             described(&decoded(input))
         )));
     }

@@ -50,6 +50,14 @@ impl LoggedCall {
                 self.request.extend(body);
                 return true;
             }
+            // A traced function's arguments. Only these three are sure to have reached the model.
+            call if call["kwargs"]["messages"].is_array() => {
+                ["model", "tools"].into_iter().for_each(|field| self.set(field, &call["kwargs"][field]));
+                notes.push(
+                    "The prompt is the `messages` argument of the function that was traced.".to_owned(),
+                );
+                return self.take_prompt(&call["kwargs"]["messages"], notes);
+            }
             message @ Value::Object(_) if messages::is_item(&message) => vec![message],
             Value::Array(items) if items.first().is_some_and(messages::is_item) => items,
             Value::String(text) if is_broken_json(&text) => return false,
@@ -77,6 +85,7 @@ pub fn exchange(
         "The request was rebuilt from what {tool} logged, so it lacks any setting that was not logged."
     ));
     messages::repair(&mut request, notes);
+    lift_system_prompt(&mut request, notes);
     let request = settings::repair(request, notes);
     let response = reply::rebuild(&output, &finish, notes)
         .or_else(|| error.is_string().then(|| json!({"error": {"message": error}})));
@@ -84,6 +93,22 @@ pub fn exchange(
         notes.push(format!("The {tool} record holds no response."));
     }
     (request, response)
+}
+
+/// Tools log Anthropic's system prompt as a first message, which the Messages protocol does not take.
+fn lift_system_prompt(request: &mut Map<String, Value>, notes: &mut Vec<String>) {
+    let is_free = !request.contains_key("system");
+    let Some(Value::Array(messages)) = request.get_mut("messages") else { return };
+    let mut blocks = messages.iter().flat_map(|message| items(&message["content"]));
+    let is_anthropic = blocks.any(|block| {
+        has_type(block, &["tool_use", "tool_result", "thinking", "redacted_thinking"])
+            || block["source"].is_object()
+    });
+    if is_free && is_anthropic && messages.first().is_some_and(|first| first["role"] == "system") {
+        let system = messages.remove(0)["content"].take();
+        request.insert("system".to_owned(), system);
+        notes.push("The system message became `system`, where the Messages protocol has it.".to_owned());
+    }
 }
 
 /// The JSON that a string holds, however often it was encoded. Any other value is returned as it is.

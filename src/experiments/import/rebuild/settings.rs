@@ -39,7 +39,7 @@ pub fn repair(mut logged: Map<String, Value>, notes: &mut Vec<String>) -> Map<St
     }
     if !left_out.is_empty() {
         notes.push(format!(
-            "These were logged, but are not for a provider, and were left out: {}.",
+            "These were logged, but a provider would not take them, and were left out: {}.",
             listed(left_out)
         ));
     }

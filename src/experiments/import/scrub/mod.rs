@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     json::pointer_token,
-    secrets::{self, REDACTED, replace_ranges},
+    secrets::{self, Known, REDACTED, replace_ranges},
 };
 
 /// JSON Pointers to values whose keys would mislead.
@@ -35,7 +35,9 @@ pub struct Layout {
 pub fn scrub<'a>(text: &'a str, layout: &Layout, name: &str, notes: &mut Vec<String>) -> Cow<'a, str> {
     let mut scrubber = Scrubber { layout, path: String::new(), found: Found::default() };
     let scrubbed = scrubber.document(text, Place::ROOT);
-    let Found { removed, kept, repeated } = scrubber.found;
+    let Found { removed, kept, repeated, keys } = scrubber.found;
+    // An error's text may quote the key that was refused.
+    let scrubbed = Known::new(keys).distinct().redact(scrubbed);
     notes.extend(
         removed
             .in_words()
@@ -72,6 +74,7 @@ struct Found {
     removed: Places,
     kept: Places,
     repeated: Places,
+    keys: Vec<String>,
 }
 
 #[derive(Default)]
@@ -161,6 +164,7 @@ impl Scrubber<'_> {
 
     fn string<'t>(&mut self, text: &'t str, place: Place) -> Cow<'t, str> {
         if place.holds_credential(text) {
+            self.found.keys.extend(place.names_key().then(|| text.to_owned()));
             return self.replaced(Cow::Owned(REDACTED.to_owned()));
         }
         match place.zone {

@@ -78,6 +78,11 @@ impl<'a> Place<'a> {
             || (self.zone == Zone::Envelope && QUERY_FIELDS.iter().any(ends_with))
     }
 
+    /// Whether the value is surely a key, so that it is one wherever else it appears.
+    pub fn names_key(self) -> bool {
+        secrets::is_credential_parameter(self.name)
+    }
+
     pub fn is_url(self) -> bool {
         self.name == "url" || self.name.ends_with("_url")
     }
@@ -87,7 +92,7 @@ impl<'a> Place<'a> {
         let is_named = match (self.zone, self.group) {
             (Zone::Prompt, _) => secrets::is_credential(self.name, value),
             (Zone::Envelope, Group::Credentials) => true,
-            (Zone::Envelope, Group::Parameters) => secrets::is_credential_parameter(self.name),
+            (Zone::Envelope, Group::Parameters) => secrets::may_sign_in(self.name, value),
             (Zone::Envelope, Group::Fields) => {
                 secrets::is_credential_name(self.name) || ["token", "auth"].contains(&self.name)
             }

@@ -10,8 +10,7 @@ pub fn without_credentials(text: &str) -> Cow<'_, str> {
     let text = without_named(text, &HEADER, |name, value| {
         secrets::is_credential(name, value) || (name.contains('-') && secrets::is_credential_parameter(name))
     });
-    let text =
-        then(text, |text| without_named(text, &PARAMETER, |name, _| secrets::is_credential_parameter(name)));
+    let text = then(text, |text| without_named(text, &PARAMETER, secrets::may_sign_in));
     then(text, secrets::redact_text)
 }
 

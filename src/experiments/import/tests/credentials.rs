@@ -89,3 +89,21 @@ fn json_nested_deeply_inside_a_string_is_still_scrubbed() {
     let deep = format!("{}{}{}", "[".repeat(5000), json!({"api_key": PLAIN}), "]".repeat(5000));
     assert!(!imported(&json!({"request": chat(), "trace": deep})).original.contains(PLAIN));
 }
+
+#[test]
+fn a_refused_key_is_removed_where_the_error_quotes_it_and_odd_headers_go_too() {
+    let (key, url) = ("plain0key0CANARY", "https://example.com/v1/chat/completions");
+    let error = json!({"error": {"message": format!("Received API Key = {key}")}});
+    let headers = json!({"Authorization": format!("Bearer {key}"), "Authentication": "CANARY-one",
+        "X-Session-Id": "CANARY-two", "X-Custom": "Bearer CANARY", "User-Agent": "kept"});
+    let capture = json!({"request": {"url": format!("{url}?code=CANARY-three"), "headers": headers, "body": chat()},
+        "response": {"body": error}});
+    let request = json!({"method": "POST", "url": url, "postData": {"text": chat().to_string()},
+        "headers": [{"name": "Authorization", "value": format!("Bearer {key}")}]});
+    let har = json!({"log": {"entries": [{"request": request, "response": {"content": {"text": error.to_string()}}}]}});
+    assert!(imported(&capture).original.contains("kept"));
+    for document in [capture, har] {
+        let stored = format!("{:?}", imported(&document));
+        assert!(!stored.contains("CANARY") && stored.contains("Received API Key = [REDACTED]"), "{stored}");
+    }
+}

@@ -206,3 +206,39 @@ fn bifrost_is_read_from_its_history_or_else_its_raw_bodies() {
     assert_eq!((items.protocol, answer(&items).as_str()), (Protocol::Responses, "Items"));
     assert_refused(log(json!({"content_summary": "Where is"})), "at most a preview");
 }
+
+#[test]
+fn a_traced_functions_messages_and_anthropics_system_prompt_are_put_in_their_places() {
+    let generation =
+        |input: Value| imported(&json!({"type": "GENERATION", "model": "gpt-4o", "input": input}));
+    let arguments = json!({"args": [], "kwargs": {"messages": chat()["messages"], "customer": 7}});
+    assert_eq!(generation(arguments).request, chat());
+
+    let result =
+        json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": "ok"}]});
+    let rebuilt = generation(json!([{"role": "system", "content": "Be brief."}, result]));
+    assert_eq!(rebuilt.request, json!({"model": "gpt-4o", "messages": [result], "system": "Be brief."}));
+}
+
+#[test]
+fn traces_from_tempo_and_jaeger_are_read() {
+    let messages = json!([{"role": "user", "parts": [{"type": "text", "content": "Hello"}]}]).to_string();
+    let pairs = [("gen_ai.request.model", "gpt-4o"), ("gen_ai.input.messages", &messages)];
+    let attributes = pairs.map(|(key, value)| json!({"key": key, "value": {"stringValue": value}}));
+    let tags = pairs.map(|(key, value)| json!({"key": key, "type": "string", "value": value}));
+    let tempo =
+        json!({"batches": [{"scopeSpans": [{"spans": [{"spanId": "b", "attributes": attributes}]}]}]});
+    let jaeger = json!({"data": [{"traceID": "a", "spans": [{"spanID": "b", "tags": tags}]}]});
+    assert_eq!([imported(&tempo).request, imported(&jaeger).request], [chat(), chat()]);
+}
+
+#[test]
+fn commands_in_other_quoting_are_refused_by_name() {
+    for (command, cause) in [
+        ("curl.exe https://example.com `\n  -d \"{`\"model`\": 1}\"", "PowerShell"),
+        ("curl https://example.com \\\n-d '{'model': 'm'}'", "Python dictionary"),
+    ] {
+        let message = read(command, None, &ImportOptions::default()).unwrap_err().message;
+        assert!(message.contains(cause), "{message}");
+    }
+}

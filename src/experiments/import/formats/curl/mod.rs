@@ -29,6 +29,19 @@ pub fn is_command(text: &str) -> bool {
 /// A record for each curl command that sends a body.
 pub fn read(text: &str) -> Result<Vec<Record<'static>>> {
     let script = without_fences(text);
+    if script.contains("{`\"")
+        || (script.lines().any(|line| line.trim_end().ends_with(" `")) && !script.contains(" \\"))
+    {
+        return Err(Error::invalid(
+            "the command is written for PowerShell; copy it as cURL for bash or cmd, or import its body alone",
+        ));
+    }
+    if script.contains("-d '{'") {
+        return Err(Error::invalid(
+            "the command's body is a Python dictionary, as in LiteLLM's debug output, and not JSON; \
+             import that call's log record",
+        ));
+    }
     let commands =
         if windows::is_for_cmd(&script) { windows::commands(&script) } else { posix::commands(&script)? };
     let calls: Vec<Call> = commands.into_iter().filter_map(Call::read).collect();

@@ -16,6 +16,9 @@ use crate::{
 };
 
 pub fn is_span_or_event(record: &Value) -> bool {
+    if is_from_jaeger(record) {
+        return true;
+    }
     let is_identified = has_any(record, &["spanId", "span_id", "timeUnixNano", "observedTimeUnixNano"])
         || record["context"].get("span_id").is_some();
     is_identified
@@ -25,6 +28,10 @@ pub fn is_span_or_event(record: &Value) -> bool {
 
 /// The record of a span that is a model call. A log record is set aside in `logs`.
 pub fn record(mut value: Value, logs: &mut Logs) -> Option<Record<'static>> {
+    if is_from_jaeger(&value) {
+        value =
+            json!({"spanId": value["spanID"], "name": value["operationName"], "attributes": value["tags"]});
+    }
     untype(value.as_object_mut()?);
     for event in value.get_mut("events").and_then(Value::as_array_mut).into_iter().flatten() {
         event.as_object_mut().map(untype);
@@ -73,6 +80,10 @@ impl Logs {
         };
         self.events.entry(position).or_default().push(event);
     }
+}
+
+fn is_from_jaeger(span: &Value) -> bool {
+    span["spanID"].is_string() && span["tags"].is_array()
 }
 
 fn event_name(event: &Value) -> &str {

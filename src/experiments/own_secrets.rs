@@ -1,0 +1,35 @@
+//! The credentials that this workspace is configured with, which must never reach its store.
+
+use assay_model::{Error, Result};
+
+use super::{observers, sources};
+use crate::{Engine, secrets::Known};
+
+/// Providers' keys, log services' tokens and passwords, and `further`.
+pub async fn load(engine: &Engine, further: Vec<String>) -> Result<Known> {
+    let sources = sources::store::sources(&engine.db).await?;
+    let lookups = observers::store::all(&engine.db).await?.into_iter().filter_map(|observer| observer.lookup);
+    let keys = engine.calls.catalog.keys().await?;
+
+    let services = sources.into_iter().map(|source| source.settings.credentials);
+    let services = services.chain(lookups.map(|lookup| lookup.credentials()));
+    let variables = services.flat_map(|service| [service.token_env, service.password_env]).flatten();
+    let values = variables.filter_map(|variable| std::env::var(variable).ok());
+    Ok(Known::new(keys.into_iter().chain(values).chain(further)))
+}
+
+/// Those that cannot be in users' text by chance.
+pub async fn distinct(engine: &Engine) -> Result<Known> {
+    Ok(load(engine, Vec::new()).await?.distinct())
+}
+
+/// `name` reads as a noun: `the bundle`.
+pub fn refuse(known: &Known, text: &str, name: &str) -> Result<()> {
+    if known.are_in(text) {
+        return Err(Error::invalid(format!(
+            "{name} holds the key of one of this workspace's providers or log services, which is never stored \
+             or sent elsewhere; remove it"
+        )));
+    }
+    Ok(())
+}
