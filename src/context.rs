@@ -2,10 +2,13 @@
 
 use std::{net::IpAddr, ops::Deref, sync::Arc};
 
-use assay_model::auth::{Role, Secret, Viewer};
+use assay_model::{
+    Result,
+    auth::{Role, Secret, Viewer},
+};
 use parking_lot::Mutex;
 
-use crate::{Engine, Mandate};
+use crate::{Engine, Mandate, mandate};
 
 pub struct Context {
     pub engine: Arc<Engine>,
@@ -53,6 +56,14 @@ impl Context {
     /// The name to record as having made something.
     pub fn author(&self) -> String {
         self.viewer.as_ref().map(|viewer| viewer.name.clone()).unwrap_or_default()
+    }
+
+    /// Refuses anyone but an administrator or `author`. `action` reads as: `delete this review`.
+    pub fn allow_author(&self, author: &str, action: &str) -> Result<()> {
+        if self.role() == Some(Role::Admin) || self.author() == author {
+            return Ok(());
+        }
+        Err(mandate::refusal(&format!("only {author} or an administrator can {action}")))
     }
 
     pub fn take_session_change(&self) -> Option<SessionChange> {

@@ -3,12 +3,17 @@
 use assay_model::experiments::Markdown;
 use pulldown_cmark::{CowStr, Event, LinkType, Options, Parser, Tag, TagEnd, html};
 
+/// For what is typed into a box, where a line break is meant as one.
 pub fn rendered(text: String) -> Markdown {
-    Markdown { html: to_html(&text), text }
+    Markdown { html: convert(&text, Event::HardBreak), text }
+}
+
+pub fn to_html(markdown: &str) -> String {
+    convert(markdown, Event::SoftBreak)
 }
 
 /// Raw HTML shows as text, images become links, and only web and mail links are kept.
-pub fn to_html(markdown: &str) -> String {
+fn convert(markdown: &str, line_break: Event<'static>) -> String {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let mut links_kept = Vec::new();
     let events = Parser::new_ext(markdown, options).filter_map(|event| match event {
@@ -23,6 +28,7 @@ pub fn to_html(markdown: &str) -> String {
             keep.then_some(Event::Start(Tag::Link { link_type, dest_url, title, id }))
         }
         Event::End(TagEnd::Link | TagEnd::Image) => links_kept.pop()?.then_some(Event::End(TagEnd::Link)),
+        Event::SoftBreak => Some(line_break.clone()),
         event => Some(event),
     });
     let mut output = String::new();

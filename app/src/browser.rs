@@ -62,14 +62,32 @@ pub async fn sleep(duration: Duration) {
     woken.await.ok();
 }
 
-/// Storage may be switched off, in which case nothing is remembered. An empty value forgets its key.
-pub fn remember(key: &str, value: &str) {
-    if let Ok(Some(storage)) = window().local_storage() {
-        let key = format!("assay.{key}");
-        if value.is_empty() { storage.remove_item(&key) } else { storage.set_item(&key, value) }.ok();
-    }
+/// Where the browser keeps a value. Both outlive a reload.
+#[derive(Clone, Copy)]
+pub enum Memory {
+    Browser,
+    /// No other tab can read or overwrite it.
+    Tab,
 }
 
-pub fn recall(key: &str) -> Option<String> {
-    window().local_storage().ok()??.get_item(&format!("assay.{key}")).ok()?
+impl Memory {
+    /// Storage may be switched off, in which case nothing is remembered. An empty value forgets its key.
+    pub fn remember(self, key: &str, value: &str) {
+        if let Some(storage) = self.storage() {
+            let key = format!("assay.{key}");
+            if value.is_empty() { storage.remove_item(&key) } else { storage.set_item(&key, value) }.ok();
+        }
+    }
+
+    pub fn recall(self, key: &str) -> Option<String> {
+        self.storage()?.get_item(&format!("assay.{key}")).ok()?
+    }
+
+    fn storage(self) -> Option<web_sys::Storage> {
+        match self {
+            Self::Browser => window().local_storage(),
+            Self::Tab => window().session_storage(),
+        }
+        .ok()?
+    }
 }

@@ -260,3 +260,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_range_that_changes_sides_quotes_what_the_unified_layout_has_between_its_ends() {
+    use assay_model::experiments::{DiffSide::*, LineRef};
+    let sides = super::Sides::of_text("top\nold a\nold b\nold c\nend", "top\nnew a\nnew b\nnew c\nend");
+    for (one, other, before, after) in [
+        ((Left, 4), (Right, 2), "old c", "new a"),
+        ((Right, 3), (Left, 3), "old b\nold c", "new a\nnew b"),
+        ((Right, 1), (Left, 3), "top\nold a\nold b", "top"),
+        ((Right, 3), (Right, 5), "old b\nold c\nend", "new b\nnew c\nend"),
+    ] {
+        let [one, other] = [one, other].map(|(side, number)| LineRef { side, number });
+        let quote = sides.quote(one, other).unwrap();
+        assert_eq!((&*quote.before, &*quote.after), (before, after));
+    }
+}

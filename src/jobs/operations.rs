@@ -6,15 +6,16 @@ use assay_model::{
 };
 
 use super::store;
-use crate::{Context, calls::Cap, mandate, wiring::work_for};
+use crate::{Context, calls::Cap, wiring::work_for};
 
 pub async fn get_job(context: &Context, input: GetJob) -> Result<Job> {
     store::get(&context.db, input.id).await
 }
 
 pub async fn cancel_job(context: &Context, input: CancelJob) -> Result<Job> {
-    if context.mandate.is_some() && store::get(&context.db, input.id).await?.created_by != context.author() {
-        return Err(mandate::refusal("an agent can cancel only what it started"));
+    let job = store::get(&context.db, input.id).await?;
+    if context.mandate.is_some() || job.kind == JobKind::Agent {
+        context.allow_author(&job.created_by, "cancel this job")?;
     }
     store::request_cancel(&context.db, input.id).await?;
     store::get(&context.db, input.id).await

@@ -87,14 +87,21 @@ pub fn Disclosure(
 
 /// A table whose children are its rows. A column's name starts with `#` for numbers, and is empty for actions.
 #[component]
-pub fn Table(label: &'static str, columns: &'static [&'static str], children: Children) -> impl IntoView {
+pub fn Table(
+    label: &'static str,
+    columns: &'static [&'static str],
+    /// On a narrow screen its cells wrap, without their headings.
+    #[prop(optional)]
+    stacks: bool,
+    children: Children,
+) -> impl IntoView {
     let heading = |name: &'static str| match name.strip_prefix('#') {
         Some(name) => view! { <th class="numeric">{name}</th> }.into_any(),
         None if name.is_empty() => view! { <th aria-label="Actions"></th> }.into_any(),
         None => view! { <th>{name}</th> }.into_any(),
     };
     view! {
-        <div class="table">
+        <div class="table" class:stacks=stacks>
             <table aria-label=label>
                 <thead>
                     <tr>{columns.iter().copied().map(heading).collect_view()}</tr>

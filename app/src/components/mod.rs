@@ -23,7 +23,7 @@ mod timeline;
 pub use button::{Button, Emphasis, IconButton, LinkButton};
 pub use copy::CopyButton;
 pub use delete::DeleteButton;
-pub use diff::{DiffLayout, DiffStat, DiffView, Notes, Passage, Pick, RowIndex};
+pub use diff::{DiffLayout, DiffStat, DiffView, Notes, Passage, Pick, row_number};
 pub use fields::{Checkbox, Choice, Input, SelectField, TextArea, TextField, choices};
 pub use file_field::{ChosenFile, FileField};
 pub use form::{FieldError, Form, FormActions, Submit};

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::{Glyph, IconButton};
-use crate::browser::{remember, set_document_attribute};
+use crate::browser::{Memory, set_document_attribute};
 
 /// The server cannot know the theme, so both buttons are rendered and the style sheet hides one.
 #[component]
@@ -21,5 +21,5 @@ pub fn ThemeSwitch() -> impl IntoView {
 
 fn choose(theme: &str) {
     set_document_attribute("data-theme", theme);
-    remember("theme", theme);
+    Memory::Browser.remember("theme", theme);
 }

@@ -19,6 +19,8 @@ use crate::{
 pub fn ExportPage() -> impl IntoView {
     let opened = use_opened();
     let check = Query::after(opened.experiment, |experiment| Some(CheckExport { experiment: experiment.id }));
+    let is_busy = Memo::new(move |_| opened.activity.get().is_some_and(|activity| activity.is_busy));
+    Effect::watch(move || is_busy.get(), move |_, _, _| check.reload(), false);
     let offer = move |ExportCheck { bytes, warnings, drafts }: ExportCheck| {
         let label = if warnings.is_empty() { "Download the bundle" } else { "Download it anyway" };
         let href = opened.id.get_untracked().map(|id| format!("/download/bundles/{id}"));

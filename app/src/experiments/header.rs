@@ -12,13 +12,18 @@ use crate::{
     components::{
         Button, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, LinkButton, PageTitle, Tab, TextField,
     },
+    format,
     location::use_address,
 };
 
 #[component]
 pub fn Header(experiment: Experiment) -> impl IntoView {
     let (address, opened) = (use_address(), use_opened());
-    let Experiment { id, title, synthetic, protocol, model, batches, provenance, .. } = experiment;
+    let Experiment { id, title, synthetic, protocol, model, batches, provenance, notes, .. } = experiment;
+    let notes = (!notes.is_empty()).then(|| {
+        let href = format!("{}?artifact=source", links::experiment(id));
+        view! { <a href=href>{format::count(notes.len() as u64, "import note")}</a> }
+    });
     let export = format!("{}/export", links::experiment(id));
     let origin = provenance.last().map(|trip| {
         let title = format!(
@@ -63,7 +68,7 @@ pub fn Header(experiment: Experiment) -> impl IntoView {
                 </div>
                 <div class="row muted small">
                     {model.map(|model| view! { <span>{model}</span> })} <span>{protocol.label()}</span>
-                    <span class="code">{id.to_string()}</span> {origin}
+                    <span class="code">{id.to_string()}</span> {notes} {origin}
                 </div>
             </div>
             <div class="row">

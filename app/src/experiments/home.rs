@@ -70,7 +70,9 @@ fn FirstSteps() -> impl IntoView {
                 </li>
                 <li>
                     <h3>"Bring a request"</h3>
-                    <p class="muted">"A request body, a curl command, a HAR file, or a record from your logs."</p>
+                    <p class="muted">
+                        "A request body, a curl command, a HAR file, or a record from your logs."
+                    </p>
                     <LinkButton label="Import a request" href="/import" emphasis=Emphasis::Primary />
                 </li>
                 <li>

@@ -59,7 +59,7 @@ fn ObserversCard(list: List) -> impl IntoView {
     let table = (!observers.is_empty()).then(|| {
         let row = move |(index, observer)| view! { <Row list index observer edit /> };
         view! {
-            <Table label="Observers" columns=&["Name", "Sends", "Finds its record", ""]>
+            <Table label="Observers" stacks=true columns=&["Name", "Sends", "Finds its record", ""]>
                 {observers.into_iter().enumerate().map(row).collect_view()}
             </Table>
         }

@@ -35,7 +35,7 @@ pub fn SourcesPage() -> impl IntoView {
         }
         .into_any(),
         false => view! {
-            <Table label="Log sources" columns=&["Name", "Address", "Credentials", ""]>
+            <Table label="Log sources" stacks=true columns=&["Name", "Address", "Credentials", ""]>
                 {list.into_iter().map(|source| view! { <Row source sources edit /> }).collect_view()}
             </Table>
         }

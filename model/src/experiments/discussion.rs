@@ -40,7 +40,7 @@ records! {
         pub number: u32,
     }
 
-    /// Where a comment is: one of the review page's diffs, and a range of its rows.
+    /// Where a comment is: one of the review page's diffs, and a range of its lines.
     #[derive(Copy)]
     #[serde(deny_unknown_fields)]
     pub struct Anchor {

@@ -119,6 +119,7 @@ records! {
 
     pub struct RunLink {
         pub position: u32,
+        pub status: EvidenceStatus,
         pub url: String,
     }
 

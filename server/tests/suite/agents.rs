@@ -197,7 +197,7 @@ async fn an_agent_is_stopped_when_its_terminal_closes_even_with_no_server_to_not
 
 #[tokio::test]
 async fn a_failure_says_why_and_no_key_is_kept_with_the_output() {
-    let script = r#"env; cat workspace/keys/*; printf '\n\033[31mred\033[0m \377\n'
+    let script = r#"env; cat workspace/keys/*; printf '\n10%%\r\033[31mred\033[0m \377\n'
         echo 'Not signed in' >&2; yes flood | head -c 6000000; exit 7"#;
     let setting = Setting::new(ReviewKind::Comment, script).await;
     let settings = ProviderSettings::at(&setting.app.simulator.base_url());
@@ -231,6 +231,23 @@ async fn only_the_command_line_sets_the_agent_and_members_need_leave_to_use_it()
         request.send().await.unwrap().status()
     };
     assert_eq!(as_member().await, 403);
+    let (experiment, review) = (setting.experiment, setting.review.id);
+    let dispatch = app.ok(setting.request()).await.job.id;
+    let reply = app
+        .ok(parse::<CreateReply>(json!({"experiment": experiment, "review": review, "text": "Mine"})))
+        .await
+        .id;
+    until(async || !app.ok(GetActivity { experiment }).await.is_busy).await;
+    for request in [
+        app.post(&CancelJob { id: dispatch }),
+        app.post(&DeleteReview { id: review }),
+        app.post(&DeleteReply { id: reply }),
+    ] {
+        assert_eq!(
+            request.header("cookie", &cookie).header("origin", &app.url).send().await.unwrap().status(),
+            403
+        );
+    }
     let configure =
         async |options: &str| app.workspace.run(&format!("agent configure --backend {options}")).await;
     for (options, cause) in [

@@ -33,7 +33,7 @@ fn reply(review: &Review, comment_index: Option<u32>, text: &str) -> CreateReply
 async fn a_comment_keeps_its_place_and_snippets_even_when_its_candidate_is_deleted() {
     let (app, experiment, candidate) = replayed().await;
     let shown = app.ok(diff_of(experiment, &candidate, Artifact::Prompt)).await;
-    let mut range = draft(experiment, &shown, 7, "Why *kind*?");
+    let mut range = draft(experiment, &shown, 7, "Why\n*kind*?");
     // Dragged upwards, from a changed line to an unchanged one.
     range.anchor.as_mut().unwrap().last = LineRef { side: DiffSide::Left, number: 6 };
     app.ok(range).await;
@@ -51,7 +51,7 @@ async fn a_comment_keeps_its_place_and_snippets_even_when_its_candidate_is_delet
         (&*snapshot.before, &*snapshot.after),
         ("\"content\":\n  Be brief.", "\"content\":\n  Be kind.")
     );
-    assert_eq!(comments[0].body.html, "<p>Why <em>kind</em>?</p>\n");
+    assert_eq!(comments[0].body.html, "<p>Why<br />\n<em>kind</em>?</p>\n");
     assert_eq!(
         (&*comments[0].replies[0].body.text, comments[0].replies[0].by_agent),
         ("It reads better.", false)

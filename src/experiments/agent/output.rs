@@ -86,7 +86,9 @@ impl<'a> Recorder<'a> {
         for line in lines {
             let event =
                 (self.backend == AgentBackend::ClaudeCode && !is_stderr).then(|| self.event(&line.text));
-            text += event.flatten().as_ref().unwrap_or(&line.text);
+            // A progress display writes over itself, and only its last state is worth keeping.
+            let last_state = line.text.trim_end().rfind('\r').map_or(0, |at| at + 1);
+            text += event.flatten().as_deref().unwrap_or(&line.text[last_state..]);
         }
         OutputChunk { is_stderr, text: self.redacted(text) }
     }

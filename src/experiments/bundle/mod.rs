@@ -26,8 +26,8 @@ pub async fn export_bundle(context: &Context, ExportBundle { experiment }: Expor
     let (bundle, drafts) = store::read(&context.db, experiment, context.author()).await?;
     if let Some(job) = bundle.jobs.iter().find(|job| job.state.is_active()) {
         return Err(Error::conflict(format!(
-            "the job {} is still running; wait for it or cancel it, then export",
-            job.id
+            "the {} {} is still running; wait for it or cancel it, then export",
+            job.kind, job.id
         )));
     }
     let keys = own_secrets::distinct(context).await?;

@@ -62,7 +62,8 @@ pub async fn finish_review(context: &Context, input: FinishReview) -> Result<Rev
 }
 
 pub async fn delete_review(context: &Context, DeleteReview { id }: DeleteReview) -> Result<()> {
-    let experiment = store::experiment_of_review(&context.db, id).await?;
+    let (experiment, author) = store::origin_of_review(&context.db, id).await?;
+    context.allow_author(&author, "delete this review")?;
     let mut tx = store::begin_change(&context.db, experiment).await?;
     for dispatch in agent::store::ids(&mut tx, experiment, Some(id)).await? {
         jobs::delete(&mut tx, dispatch).await?;
@@ -100,7 +101,8 @@ pub async fn create_reply(context: &Context, input: CreateReply) -> Result<Revie
 }
 
 pub async fn delete_reply(context: &Context, DeleteReply { id }: DeleteReply) -> Result<()> {
-    let experiment = store::experiment_of_reply(&context.db, id).await?;
+    let (experiment, author) = store::origin_of_reply(&context.db, id).await?;
+    context.allow_author(&author, "delete this reply")?;
     let mut tx = store::begin_change(&context.db, experiment).await?;
     store::delete_reply(&mut tx, id).await?;
     tx.commit().await

@@ -104,7 +104,7 @@ impl<'a> Splitter<'a, '_> {
             Raw::Object(members) => {
                 if raw::member(&members, "format") == Some("\"assay-bundle\"") {
                     return Err(Error::invalid(
-                        "this is an Assay bundle; use `assay import-bundle`, or Import a bundle in the browser",
+                        "this is an Assay bundle; choose Import a bundle at the top of the import page, or use `assay import-bundle`",
                     ));
                 }
                 har::entries(&members).or_else(|| self.listed_in(&members)).map(|list| vec![list])

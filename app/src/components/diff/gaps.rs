@@ -56,7 +56,7 @@ impl Items {
 
     fn noted(&self, among: Range<usize>) -> Option<Range<usize>> {
         let noted = self.marks.noted.read();
-        let found = noted.iter().filter_map(|rows| self.extents.holding(rows, &among)).collect();
+        let found = noted.iter().filter_map(|noted| self.extents.holding(&noted.rows, &among)).collect();
         let Range { start, end } = middle(found, |items| items.start)?;
         Some(start.saturating_sub(CONTEXT).max(among.start)..(end + CONTEXT).min(among.end))
     }

@@ -22,16 +22,16 @@ pub struct Look {
     pub takes_notes: bool,
 }
 
-pub fn cells(row: &Row, look: Look) -> [AnyView; 2] {
+pub fn cells(row: &Row, [left_look, right_look]: [Look; 2]) -> [AnyView; 2] {
     let (left, right) = (row.left.as_ref(), row.right.as_ref());
     let numbers = (left.map(|line| line.number), right.map(|line| line.number));
     if row.changed {
         [
-            cell(left, Mark::Removed, (numbers.0, None), look),
-            cell(right, Mark::Added, (None, numbers.1), look),
+            cell(left, Mark::Removed, (numbers.0, None), left_look),
+            cell(right, Mark::Added, (None, numbers.1), right_look),
         ]
     } else {
-        [cell(left, Mark::KeptLeft, numbers, look), cell(right, Mark::KeptRight, numbers, look)]
+        [cell(left, Mark::KeptLeft, numbers, left_look), cell(right, Mark::KeptRight, numbers, right_look)]
     }
 }
 

@@ -16,7 +16,7 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-pub use self::notes::{Notes, Passage, Pick, RowIndex};
+pub use self::notes::{Notes, Passage, Pick, row_number};
 use self::{
     gaps::{Items, ROWS_AT_ONCE},
     notes::{Extents, Marks},
@@ -108,7 +108,7 @@ fn extents(block: &Block, marks: Marks) -> Vec<Range<u32>> {
 
 fn fold_extent(fold: &Fold, marks: Marks) -> Range<u32> {
     let first = LineRef { side: DiffSide::Left, number: fold.left_start };
-    let start = marks.locate(|index| index.line(first)).unwrap_or_default();
+    let start = marks.locate(|index| index.row(first)).unwrap_or_default();
     start..start + fold.lines.len() as u32
 }
 

@@ -1,10 +1,10 @@
-//! What a page attaches to a diff's lines, and the one table that finds their rows.
+//! What a page attaches to a diff's lines.
 
 use std::{ops::Range, sync::Arc};
 
 use assay_model::{
-    diff::{Block, Diff, Row},
-    experiments::{DiffSide, LineRef},
+    diff::Row,
+    experiments::{Covered, DiffSide, LineIndex, LineRef},
 };
 use leptos::prelude::*;
 
@@ -27,54 +27,21 @@ pub enum Pick {
 #[derive(Clone, Copy)]
 pub struct Notes {
     /// Of the whole diff, also where only an excerpt is shown.
-    pub index: StoredValue<RowIndex>,
+    pub index: StoredValue<LineIndex>,
     /// Each is highlighted, is never folded away, and has room for a note under its last line.
     pub passages: Signal<Vec<Passage>>,
     pub note: Callback<LineRef, AnyView>,
     pub on_pick: Callback<Pick>,
 }
 
-/// The row of every line, counted from 0 through hunks and folds.
-#[derive(Default)]
-pub struct RowIndex {
-    left: Vec<u32>,
-    right: Vec<u32>,
+/// The number of a row, counted through the whole diff.
+pub fn row_number(index: &LineIndex, row: &Row) -> Option<u32> {
+    lines_of(row).find_map(|line| index.row(line))
 }
 
-impl RowIndex {
-    pub fn of(diff: &Diff) -> Self {
-        let (mut index, mut next) = (Self::default(), 0);
-        let mut add = |has_left: bool, has_right: bool| {
-            index.left.extend(has_left.then_some(next));
-            index.right.extend(has_right.then_some(next));
-            next += 1;
-        };
-        for block in &diff.blocks {
-            match block {
-                Block::Hunk(hunk) => {
-                    hunk.rows.iter().for_each(|row| add(row.left.is_some(), row.right.is_some()))
-                }
-                Block::Fold(fold) => fold.lines.iter().for_each(|_| add(true, true)),
-            }
-        }
-        index
-    }
-
-    pub fn line(&self, line: LineRef) -> Option<u32> {
-        let rows = match line.side {
-            DiffSide::Left => &self.left,
-            DiffSide::Right => &self.right,
-        };
-        rows.get(line.number.checked_sub(1)? as usize).copied()
-    }
-
-    pub fn row(&self, row: &Row) -> Option<u32> {
-        lines_of(row).find_map(|line| self.line(line))
-    }
-
-    pub fn rows(&self, passage: Passage) -> Option<Range<u32>> {
-        let (one, other) = (self.line(passage.first)?, self.line(passage.last)?);
-        Some(one.min(other)..one.max(other) + 1)
+impl Passage {
+    pub fn in_diff(self, index: &LineIndex) -> Option<Covered> {
+        index.cover(self.first, self.last)
     }
 }
 
@@ -87,7 +54,7 @@ pub(super) fn lines_of(row: &Row) -> impl Iterator<Item = LineRef> {
 #[derive(Clone, Copy)]
 pub(super) struct Marks {
     pub notes: Option<Notes>,
-    pub noted: Memo<Vec<Range<u32>>>,
+    pub noted: Memo<Vec<Covered>>,
     /// What is being dragged over, or selected with Shift and the arrow keys.
     pub selected: RwSignal<Option<Passage>>,
 }
@@ -97,24 +64,24 @@ impl Marks {
         let rows = |notes: Notes| {
             let passages = notes.passages.get();
             let index = notes.index.read_value();
-            passages.into_iter().filter_map(|passage| index.rows(passage)).collect()
+            passages.into_iter().filter_map(|passage| passage.in_diff(&index)).collect()
         };
         let noted = Memo::new(move |_| notes.map(rows).unwrap_or_default());
         Self { notes, noted, selected: RwSignal::new(None) }
     }
 
-    pub fn highlighted(self) -> Vec<Range<u32>> {
-        let selected = self.selected.get().and_then(|passage| self.locate(|index| index.rows(passage)));
+    pub fn highlighted(self) -> Vec<Covered> {
+        let selected = self.selected.get().and_then(|passage| self.locate(|index| passage.in_diff(index)));
         self.noted.get().into_iter().chain(selected).collect()
     }
 
-    pub fn locate<T>(self, find: impl FnOnce(&RowIndex) -> Option<T>) -> Option<T> {
+    pub fn locate<T>(self, find: impl FnOnce(&LineIndex) -> Option<T>) -> Option<T> {
         find(&self.notes?.index.read_value())
     }
 
     /// Without notes, nothing is ever looked for, so any place will do.
     pub fn extent(self, row: &Row) -> Range<u32> {
-        self.locate(|index| index.row(row)).map_or(0..0, |row| row..row + 1)
+        self.locate(|index| row_number(index, row)).map_or(0..0, |row| row..row + 1)
     }
 }
 

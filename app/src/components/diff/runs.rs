@@ -4,7 +4,10 @@
 
 use std::{ops::Range, sync::Arc};
 
-use assay_model::{diff::Row, experiments::LineRef};
+use assay_model::{
+    diff::{Line, Row},
+    experiments::{Covered, LineRef},
+};
 use leptos::prelude::*;
 
 use super::{
@@ -34,7 +37,7 @@ enum Parting {
 
 #[derive(Clone, PartialEq)]
 enum Shape {
-    Whole { highlighted: Vec<Range<usize>> },
+    Whole { highlighted: Vec<Covered> },
     PartedAt(usize),
 }
 
@@ -57,22 +60,29 @@ impl Run {
     }
 
     fn shape(&self, among: Range<usize>, parting: Parting) -> Shape {
-        let last_row =
-            |rows: &Range<u32>| Some(self.extents.holding(&(rows.end - 1..rows.end), &among)?.start);
+        let last_row = |noted: &Covered| {
+            Some(self.extents.holding(&(noted.last_row..noted.last_row + 1), &among)?.start)
+        };
         let noted = self.marks.noted.read().iter().filter_map(last_row).collect();
         if let Some(row) = middle(noted, |row| *row).filter(|_| parting == Parting::AtNotes) {
             return Shape::PartedAt(row);
         }
-        let highlighted = self.marks.highlighted();
-        let highlighted = highlighted.iter().filter_map(|rows| self.extents.holding(rows, &among)).collect();
+        let mut highlighted = self.marks.highlighted();
+        highlighted.retain(|covered| self.extents.holding(&covered.rows, &among).is_some());
         Shape::Whole { highlighted }
     }
 
-    fn cells(&self, range: Range<usize>, highlighted: &[Range<usize>]) -> AnyView {
+    fn cells(&self, range: Range<usize>, highlighted: &[Covered]) -> AnyView {
         let cells = range.flat_map(|index| {
-            let is_highlighted = highlighted.iter().any(|rows| rows.contains(&index));
-            let look = lines::Look { is_highlighted, takes_notes: self.marks.notes.is_some() };
-            lines::cells(&self.rows[index], look)
+            let row = &self.rows[index];
+            let is_covered = |side: usize, line: &Option<Line>| {
+                line.as_ref().is_some_and(|line| {
+                    highlighted.iter().any(|covered| covered.numbers[side].contains(&line.number))
+                })
+            };
+            let takes_notes = self.marks.notes.is_some();
+            let look = |side, line| lines::Look { is_highlighted: is_covered(side, line), takes_notes };
+            lines::cells(row, [look(0, &row.left), look(1, &row.right)])
         });
         cells.collect_view().into_any()
     }

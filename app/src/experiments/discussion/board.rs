@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use assay_model::{
     Error, ThreadId,
     diff::{Block, Diff},
-    experiments::{Anchor, Comparison, GroupedDiff, LineRef, MAX_COMMENT_ROWS, Thread, UpdateDraft},
+    experiments::{
+        Anchor, Comparison, Covered, GroupedDiff, LineIndex, LineRef, MAX_COMMENT_ROWS, Thread, UpdateDraft,
+    },
 };
 use leptos::prelude::*;
 
@@ -14,7 +16,7 @@ use super::{
     state::{Reviewing, subject, use_reviewing},
     thread::{Standing, ThreadView},
 };
-use crate::components::{Notes, Passage, Pick, RowIndex, when};
+use crate::components::{Notes, Passage, Pick, row_number, when};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -29,7 +31,7 @@ pub struct Board {
     reviewing: Reviewing,
     /// Without its rows.
     comparison: StoredValue<Comparison>,
-    index: StoredValue<RowIndex>,
+    index: StoredValue<LineIndex>,
     threads: Memo<Vec<Placed>>,
     composer: Memo<Option<(Place, Passage)>>,
     /// A row may be in several groups. The composer opens in the one that was clicked.
@@ -49,11 +51,11 @@ type GroupRows = Vec<BTreeMap<u32, bool>>;
 
 impl Board {
     pub fn new(comparison: Comparison, diff: &Diff, groups: &[GroupedDiff], is_grouped: Memo<bool>) -> Self {
-        let (reviewing, index, clicked) = (use_reviewing(), RowIndex::of(diff), RwSignal::new(None));
+        let (reviewing, index, clicked) = (use_reviewing(), LineIndex::of(diff), RwSignal::new(None));
         let groups = StoredValue::new(group_rows(groups, &index));
         let follows_scenario = comparison.artifact.depends_on_scenario();
         let (comparison, index) = (StoredValue::new(comparison), StoredValue::new(index));
-        let place_of = move |line: LineRef, preferred: Option<usize>| match index.read_value().line(line) {
+        let place_of = move |line: LineRef, preferred: Option<usize>| match index.read_value().row(line) {
             None => Place::Beneath,
             Some(_) if !is_grouped.get() => Place::Plain,
             Some(row) => group_of(&groups.read_value(), row, preferred).map_or(Place::Beneath, Place::Group),
@@ -127,8 +129,8 @@ impl Board {
 
     fn pick(self, place: Place, pick: Pick) -> Option<()> {
         let reviewing = self.reviewing;
-        let wanted = self.chosen(pick);
-        let fits = self.index.read_value().rows(wanted)?.len() <= MAX_COMMENT_ROWS;
+        let Covered { first, last, rows, .. } = self.chosen(pick)?;
+        let (wanted, fits) = (Passage { first, last }, rows.len() <= MAX_COMMENT_ROWS);
         let moved =
             reviewing.moving.get().filter(|(id, _)| self.threads.read().iter().any(|own| own.id == *id));
         if let Some((_, id)) = moved {
@@ -152,19 +154,15 @@ impl Board {
         Some(())
     }
 
-    /// From top to bottom.
-    fn chosen(self, pick: Pick) -> Passage {
-        let row = |line| self.index.read_value().line(line);
+    fn chosen(self, pick: Pick) -> Option<Covered> {
+        let index = self.index.read_value();
         match (pick, self.composer.get()) {
-            (Pick::Passage(Passage { first, last }), _) if row(last) < row(first) => {
-                Passage { first: last, last: first }
-            }
-            (Pick::Passage(passage), _) => passage,
-            (Pick::ExtendTo(line), None) => Passage { first: line, last: line },
-            (Pick::ExtendTo(first), Some((_, open))) if row(first) < row(open.first) => {
-                Passage { first, ..open }
-            }
-            (Pick::ExtendTo(last), Some((_, open))) => Passage { last, ..open },
+            (Pick::Passage(passage), _) => passage.in_diff(&index),
+            (Pick::ExtendTo(line), None) => index.cover(line, line),
+            (Pick::ExtendTo(line), Some((_, open))) => match index.cover(open.first, line)? {
+                downwards if downwards.last == line => Some(downwards),
+                _ => index.cover(line, open.last),
+            },
         }
     }
 
@@ -179,13 +177,13 @@ fn passage(anchor: Anchor) -> Passage {
     Passage { first: anchor.first, last: anchor.last }
 }
 
-fn group_rows(groups: &[GroupedDiff], index: &RowIndex) -> GroupRows {
+fn group_rows(groups: &[GroupedDiff], index: &LineIndex) -> GroupRows {
     let rows = |group: &GroupedDiff| {
         let rows = group.diff.blocks.iter().flat_map(|block| match block {
             Block::Hunk(hunk) => hunk.rows.as_slice(),
             Block::Fold(_) => &[],
         });
-        rows.filter_map(|row| Some((index.row(row)?, row.changed))).collect()
+        rows.filter_map(|row| Some((row_number(index, row)?, row.changed))).collect()
     };
     groups.iter().map(rows).collect()
 }

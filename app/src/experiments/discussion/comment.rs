@@ -17,10 +17,11 @@ use crate::{
 pub fn CommentView(thread: Memo<Thread>, comment: Comment, standing: Standing) -> impl IntoView {
     let reviewing = use_reviewing();
     let Some(review) = comment.review else {
-        return view! { <Draft thread=thread.read().id comment standing /> }.into_any();
+        return view! { <Draft thread=thread.read_untracked().id comment standing /> }.into_any();
     };
     let Comment { id, body, created_by, created_at, .. } = comment;
-    let kind = reviewing.discussion.read().reviews.iter().find(|own| own.id == review).map(|own| own.kind);
+    let kind =
+        reviewing.discussion.read_untracked().reviews.iter().find(|own| own.id == review).map(|own| own.kind);
     let replies = Signal::derive(move || {
         let thread = thread.read();
         thread.comments.iter().find(|own| own.id == id).map(|own| own.replies.clone()).unwrap_or_default()
@@ -92,7 +93,7 @@ fn ReplyView(reply: ReviewReply) -> impl IntoView {
 fn Draft(thread: ThreadId, comment: Comment, standing: Standing) -> impl IntoView {
     let Comment { id, body, needs_reconciling, created_by, created_at, .. } = comment;
     let (reviewing, open) = (use_reviewing(), use_opened().deleting(id));
-    let writing = reviewing.writings.get(&format!("draft.{id}"));
+    let writing = reviewing.edit_of(id);
     let edit = move || {
         if writing.is_blank() {
             writing.text.set(body.text.clone());

@@ -2,7 +2,7 @@
 
 use assay_model::{
     Keyword, Result,
-    experiments::{DispatchReview, FinishReview, ReviewKind},
+    experiments::{Comment, DispatchReview, FinishReview, ReviewKind},
 };
 use leptos::prelude::*;
 
@@ -41,12 +41,27 @@ pub fn FinishButton() -> impl IntoView {
 #[component]
 pub fn FinishDialog() -> impl IntoView {
     let (reviewing, agent) = (use_reviewing(), use_agent());
-    let (summary, kind) = (reviewing.writings.get("summary"), RwSignal::new(ReviewKind::Comment));
+    let (summary, kind) = (reviewing.writings.get("summary"), reviewing.kind);
     let task = summary.task;
     task.error.set(None);
     let is_unsettled = move || !reviewing.comments(|comment| comment.needs_reconciling).is_empty();
+    let is_edited = move |draft: &Comment| {
+        let edit = reviewing.edit_of(draft.id);
+        edit.is_open.get() && *edit.text.read() != draft.body.text
+    };
+    let is_editing = move || reviewing.comments(is_draft).iter().any(|(_, draft)| is_edited(draft));
+    let editing = || {
+        view! {
+            <Notice tone=Tone::Warning>
+                "You are editing a pending comment. Save or cancel that edit first."
+            </Notice>
+        }
+    };
     let is_blocked = Signal::derive(move || {
-        task.pending.get() || is_unsettled() || (count_drafts(reviewing) == 0 && summary.is_blank())
+        task.pending.get()
+            || is_unsettled()
+            || is_editing()
+            || (count_drafts(reviewing) == 0 && summary.is_blank())
     });
     let finish = move |next: Next| {
         let (experiment, kind, text) = (reviewing.experiment(), kind.get(), summary.text.get());
@@ -63,6 +78,7 @@ pub fn FinishDialog() -> impl IntoView {
         };
         task.spawn(work, move |(review, refusal)| {
             summary.discard();
+            reviewing.kind.set(ReviewKind::Comment);
             reviewing.finishing.set(false);
             reviewing.query.reload();
             match next {
@@ -92,6 +108,7 @@ pub fn FinishDialog() -> impl IntoView {
                 />
                 <Pending />
                 {when(is_unsettled, unsettled)}
+                {when(is_editing, editing)}
                 <Kinds kind />
                 <AgentFields agent kind />
                 <div class="form-actions">

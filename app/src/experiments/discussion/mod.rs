@@ -6,6 +6,7 @@ mod board;
 mod comment;
 mod composer;
 mod dispatch;
+mod elsewhere;
 mod finish;
 mod handoff;
 mod reviews;
@@ -15,6 +16,7 @@ mod writing;
 
 pub use board::{Board, Place};
 pub use composer::UnsavedNotice;
+pub use elsewhere::Elsewhere;
 pub use finish::FinishButton;
 pub use reviews::Reviews;
 pub use state::provide_reviewing;

@@ -152,7 +152,7 @@ fn Detached() -> impl IntoView {
     when(move || !detached.read().is_empty(), list)
 }
 
-fn has_diff(experiment: &Experiment, Anchor { candidate, scenario, artifact, .. }: Anchor) -> bool {
+pub fn has_diff(experiment: &Experiment, Anchor { candidate, scenario, artifact, .. }: Anchor) -> bool {
     let Experiment { candidates, scenarios, .. } = experiment;
     let candidate = candidate.id().filter(|_| artifact.depends_on_candidate());
     let scenario = scenario.id().filter(|_| artifact.depends_on_scenario());

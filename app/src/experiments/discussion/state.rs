@@ -3,8 +3,8 @@
 use assay_model::{
     CommentId, Error, ErrorKind, ExperimentId, Operation, ReviewId, ThreadId,
     experiments::{
-        Activity, Anchor, Artifact, CandidateRef, Comment, Discussion, GetDiff, GetDiscussion, ScenarioRef,
-        ShownRuns, Thread,
+        Activity, Anchor, Artifact, CandidateRef, Comment, Discussion, GetDiff, GetDiscussion, ReviewKind,
+        ScenarioRef, ShownRuns, Thread,
     },
 };
 use leptos::{html, prelude::*};
@@ -13,7 +13,7 @@ use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
 use super::writing::{Writing, Writings};
 use crate::{
     api::{Query, Task, call},
-    browser::{recall, remember, run_while_shown},
+    browser::{Memory, run_while_shown},
     experiments::frame::use_opened,
     location::{Address, use_parameter},
 };
@@ -35,6 +35,7 @@ pub struct Reviewing {
     pub(super) moving: RwSignal<Option<(ThreadId, CommentId)>>,
     pub(super) move_task: Task,
     pub(super) finishing: RwSignal<bool>,
+    pub(super) kind: RwSignal<ReviewKind>,
     pub(super) copying: RwSignal<Option<ReviewId>>,
     /// With the error of an attempt that was made as the review was finished.
     pub(super) sending: RwSignal<Option<(ReviewId, Option<Error>)>>,
@@ -67,6 +68,7 @@ pub fn provide_reviewing(pin: Callback<()>) -> Reviewing {
         moving: RwSignal::new(None),
         move_task: Task::new(),
         finishing: RwSignal::new(false),
+        kind: RwSignal::new(ReviewKind::Comment),
         copying: RwSignal::new(None),
         sending: RwSignal::new(None),
         sought: RwSignal::new(None),
@@ -77,8 +79,11 @@ pub fn provide_reviewing(pin: Callback<()>) -> Reviewing {
     Effect::new(move || {
         opened.id.track();
         reviewing.discussion.set(no_discussion());
-        composing
-            .set(recall(&reviewing.writings.key("place")).and_then(|kept| serde_json::from_str(&kept).ok()));
+        composing.set(
+            Memory::Tab
+                .recall(&reviewing.writings.key("place"))
+                .and_then(|kept| serde_json::from_str(&kept).ok()),
+        );
     });
     Effect::new(move || reviewing.query.get().map_or((), |latest| reviewing.discussion.set(latest)));
     Effect::new(move || reviewing.sought.set(linked.get().map(Target::Thread)));
@@ -113,13 +118,17 @@ impl Reviewing {
 
     pub(super) fn compose_at(self, anchor: Option<Anchor>) {
         let kept = anchor.and_then(|anchor| serde_json::to_string(&anchor).ok());
-        remember(&self.writings.key("place"), &kept.unwrap_or_default());
+        Memory::Tab.remember(&self.writings.key("place"), &kept.unwrap_or_default());
         self.composing.set(anchor);
     }
 
     /// The composer's text, which follows it from line to line.
     pub(super) fn new_comment(self) -> Writing {
         self.writings.get("comment")
+    }
+
+    pub(super) fn edit_of(self, draft: CommentId) -> Writing {
+        self.writings.get(&format!("draft.{draft}"))
     }
 
     pub(super) fn experiment(self) -> assay_model::Result<ExperimentId> {

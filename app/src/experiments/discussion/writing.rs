@@ -11,7 +11,7 @@ use super::state::use_reviewing;
 use crate::{
     api::{Query, Task},
     auth::use_session,
-    browser::{recall, remember},
+    browser::Memory,
     components::{Button, Form, Submit, TextArea},
     experiments::frame::use_opened,
     format::or_empty,
@@ -76,9 +76,9 @@ impl Writing {
     }
 
     fn kept_at(key: String) -> Self {
-        let kept = recall(&key);
+        let kept = Memory::Tab.recall(&key);
         let (is_open, text) = (RwSignal::new(kept.is_some()), RwSignal::new(kept.unwrap_or_default()));
-        Effect::new(move || remember(&key, &text.read()));
+        Effect::new(move || Memory::Tab.remember(&key, &text.read()));
         let (wants_focus, focused) = (RwSignal::new(false), StoredValue::new_local(None));
         Self { text, is_open, task: Task::new(), wants_focus, focused }
     }

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use crate::{
     auth::{is_admin, use_session},
-    browser::{recall, remember},
+    browser::Memory,
     components::{Emphasis, Empty, Input, LinkButton, SelectField, TextField, optional_text},
 };
 
@@ -29,9 +29,12 @@ impl ModelChoice {
     pub fn new(experiment: &Experiment, providers: Vec<ModelChoices>) -> Self {
         let own = experiment.model.clone();
         let named = |name: &str| providers.iter().find(|choices| choices.provider == name);
-        let last = recall(&storage_key(experiment.id)).and_then(|text| text.parse::<ModelRef>().ok());
+        let last = Memory::Browser
+            .recall(&storage_key(experiment.id))
+            .and_then(|text| text.parse::<ModelRef>().ok());
         let start = last.filter(|last| named(&last.provider).is_some()).or_else(|| {
-            let choices = recall(LAST_PROVIDER)
+            let choices = Memory::Browser
+                .recall(LAST_PROVIDER)
                 .and_then(|name| named(&name))
                 .or_else(|| {
                     providers
@@ -66,8 +69,8 @@ impl ModelChoice {
 
     pub fn remember(self) {
         if let Ok(model) = self.model() {
-            remember(LAST_PROVIDER, &model.provider);
-            remember(&storage_key(self.experiment), &model.to_string());
+            Memory::Browser.remember(LAST_PROVIDER, &model.provider);
+            Memory::Browser.remember(&storage_key(self.experiment), &model.to_string());
         }
     }
 

@@ -22,7 +22,7 @@ use self::{
     toolbar::{Arrivals, Toolbar},
 };
 use super::{
-    discussion::{Reviews, UnsavedNotice, provide_reviewing},
+    discussion::{Elsewhere, Reviews, UnsavedNotice, provide_reviewing},
     frame::use_opened,
 };
 use crate::{
@@ -64,9 +64,12 @@ pub fn ReviewPage() -> impl IntoView {
             matches!(selection.artifact(), Artifact::Prompt | Artifact::Input | Artifact::Request);
         (shows_change && !experiment.summaries.is_empty()).then(|| diff_of(&experiment, Artifact::Response))
     });
-    let import_notes = move |Experiment { id, format, notes, .. }: Experiment| {
+    let shown = Signal::derive(move || experiment.get().map(|found| selection.candidate(&found)));
+    let import_notes = move |Experiment { id, format, notes, candidates, batches, .. }: Experiment| {
+        // What the import rebuilt or kept should be read before the first replay.
+        let is_unread = !notes.is_empty() && candidates.is_empty() && batches == 0;
         when(
-            move || selection.artifact() == Artifact::Source,
+            move || is_unread || selection.artifact() == Artifact::Source,
             move || view! { <SourceCard id format=format.label() notes=notes.clone() /> },
         )
     };
@@ -79,6 +82,7 @@ pub fn ReviewPage() -> impl IntoView {
             </Loaded>
             <Arrivals selection />
             <UnsavedNotice />
+            <Elsewhere candidate=shown />
         </div>
         <Loaded query=experiment children=import_notes />
         <Loaded query=request let:fields>

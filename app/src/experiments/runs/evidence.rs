@@ -33,7 +33,10 @@ pub fn RunEvidence(evidence: Vec<ExternalEvidence>, tracking: Option<Tracking>) 
 pub fn BatchLinks(logs: Vec<BatchLogs>) -> impl IntoView {
     let line = |BatchLogs { platform, batch_url, runs }| {
         let is_empty = batch_url.is_none() && runs.is_empty();
-        let run = |RunLink { position, url }| link(format!("Run {}", u64::from(position) + 1), url);
+        let run = |RunLink { position, status, url }| {
+            let doubt = if status == EvidenceStatus::Available { "" } else { " (unconfirmed)" };
+            link(format!("Run {}{doubt}", u64::from(position) + 1), url)
+        };
         view! {
             <div class="row batch-logs">
                 <span class="muted">{platform} {if is_empty { ": no link" } else { ":" }}</span>

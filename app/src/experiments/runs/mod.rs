@@ -49,7 +49,11 @@ pub fn HistoryPage() -> impl IntoView {
             .into_any();
         }
         view! {
-            <Table label="Replays" columns=&["Started", "State", "Results", "Model", "Size", "#Spent", ""]>
+            <Table
+                label="Replays"
+                stacks=true
+                columns=&["Started", "State", "Results", "Model", "Size", "#Spent", ""]
+            >
                 {page.batches.into_iter().map(|batch| view! { <Row batch /> }).collect_view()}
             </Table>
             <Pager

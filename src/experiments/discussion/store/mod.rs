@@ -90,19 +90,22 @@ pub async fn set_resolved(tx: &mut Tx, id: ThreadId, resolved: bool) -> Result<(
     sql!("UPDATE threads SET resolved = $2 WHERE id = $1", id, resolved).execute(tx).await.map(drop)
 }
 
-pub async fn experiment_of_review(db: &Db, id: ReviewId) -> Result<ExperimentId> {
-    let query = sql!("SELECT experiment_id FROM reviews WHERE id = $1", id);
-    let experiment = query.optional(db, |row| row.get("experiment_id")).await?;
-    experiment.ok_or_else(|| Error::not_found(format_args!("the review {id}")))
+/// Its experiment, and its author.
+pub async fn origin_of_review(db: &Db, id: ReviewId) -> Result<(ExperimentId, String)> {
+    let query = sql!("SELECT experiment_id, created_by FROM reviews WHERE id = $1", id);
+    let origin = query.optional(db, |row| Ok((row.get("experiment_id")?, row.get("created_by")?))).await?;
+    origin.ok_or_else(|| Error::not_found(format_args!("the review {id}")))
 }
 
-pub async fn experiment_of_reply(db: &Db, id: ReplyId) -> Result<ExperimentId> {
+/// Its experiment, and its author. An agent's reply counts as the reviewer's.
+pub async fn origin_of_reply(db: &Db, id: ReplyId) -> Result<(ExperimentId, String)> {
     let query = sql!(
-        "SELECT experiment_id FROM replies JOIN reviews ON reviews.id = review_id WHERE replies.id = $1",
-        id
+        "SELECT experiment_id, CASE WHEN by_agent THEN reviews.created_by ELSE replies.created_by END AS author
+         FROM replies JOIN reviews ON reviews.id = review_id WHERE replies.id = $1",
+        id,
     );
-    let experiment = query.optional(db, |row| row.get("experiment_id")).await?;
-    experiment.ok_or_else(|| Error::not_found(format_args!("the reply {id}")))
+    let origin = query.optional(db, |row| Ok((row.get("experiment_id")?, row.get("author")?))).await?;
+    origin.ok_or_else(|| Error::not_found(format_args!("the reply {id}")))
 }
 
 /// `None` also for a thread that holds only a draft.

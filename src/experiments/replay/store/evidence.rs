@@ -34,14 +34,14 @@ pub async fn batch_logs(db: &Db, batch: JobId) -> Result<Vec<BatchLogs>> {
     .await?;
     let mut all: Vec<BatchLogs> = Vec::new();
     for (position, evidence) in runs {
-        for ExternalEvidence { platform, url, batch_url, .. } in evidence {
+        for ExternalEvidence { platform, status, url, batch_url, .. } in evidence {
             let index = all.iter().position(|logs| logs.platform == platform).unwrap_or_else(|| {
                 all.push(BatchLogs { platform, batch_url: None, runs: Vec::new() });
                 all.len() - 1
             });
             let logs = &mut all[index];
             logs.batch_url = logs.batch_url.take().or(batch_url);
-            logs.runs.extend(url.map(|url| RunLink { position, url }));
+            logs.runs.extend(url.map(|url| RunLink { position, status, url }));
             logs.runs.truncate(MAX_RUN_LINKS);
         }
     }
