@@ -14,6 +14,8 @@ use crate::components::LongText;
 /// Beyond this, the rest of a line is marked as a whole and not word by word.
 const MAX_SPANS: usize = 2000;
 const FIRST_BYTES: usize = 20_000;
+/// A longer line is laid out only when it comes into view.
+const LONG_BYTES: usize = 4000;
 
 #[derive(Clone, Copy)]
 pub struct Look {
@@ -65,7 +67,9 @@ fn cell(line: Option<&Line>, mark: Mark, (left, right): (Option<u32>, Option<u32
         Mark::KeptRight => (DiffSide::Right, "kept", " "),
     };
     let Some(line) = line else { return view! { <div class=format!("line blank {side}")></div> }.into_any() };
-    let class = format!("line {side} {change}{}", if look.is_highlighted { " noted" } else { "" });
+    let is_long = line.spans.iter().map(|span| span.text.len()).sum::<usize>() > LONG_BYTES;
+    let (noted, long) = (if look.is_highlighted { " noted" } else { "" }, if is_long { " long" } else { "" });
+    let class = format!("line {side} {change}{noted}{long}");
     let gutter = if look.takes_notes {
         let label = format!("Comment on line {} {}", line.number, side.label().to_ascii_lowercase());
         view! { <button class="gutter" tabindex="-1" aria-label=label data-left=left data-right=right></button> }

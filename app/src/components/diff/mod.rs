@@ -25,6 +25,8 @@ use self::{
 use crate::format;
 
 const FEWEST_ROWS: usize = 20;
+/// A diff that cannot be shown whole anyway starts with a few screens, which draw sooner.
+const FIRST_OF_MANY_ROWS: usize = 150;
 const KEYS: &str = "Lines. The arrow keys choose one, with Shift several, and Enter comments.";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +53,7 @@ pub fn DiffView(
     let marks = Marks::new(notes);
     let picker = Picker::new(marks);
     let extents = Extents(diff.blocks.iter().flat_map(|block| extents(block, marks)).collect());
+    let first = if extents.0.len() * one_of > ROWS_AT_ONCE { FIRST_OF_MANY_ROWS } else { ROWS_AT_ONCE };
     let has_stop = notes.is_some() && !diff.blocks.is_empty();
     let render = Callback::new(move |wanted| rows_in(&diff, wanted, unfolded, marks));
     view! {
@@ -73,7 +76,7 @@ pub fn DiffView(
                 noun: "more row",
                 render,
             }
-                .showing_first((ROWS_AT_ONCE / one_of).max(FEWEST_ROWS))}
+                .showing_first((first / one_of).max(FEWEST_ROWS))}
         </div>
     }
     .into_any()

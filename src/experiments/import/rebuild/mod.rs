@@ -99,8 +99,7 @@ pub fn exchange(
 fn lift_system_prompt(request: &mut Map<String, Value>, notes: &mut Vec<String>) {
     let is_free = !request.contains_key("system");
     let Some(Value::Array(messages)) = request.get_mut("messages") else { return };
-    let mut blocks = messages.iter().flat_map(|message| items(&message["content"]));
-    let is_anthropic = blocks.any(|block| {
+    let is_anthropic = messages.iter().flat_map(|message| items(&message["content"])).any(|block| {
         has_type(block, &["tool_use", "tool_result", "thinking", "redacted_thinking"])
             || block["source"].is_object()
     });
