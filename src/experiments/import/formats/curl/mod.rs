@@ -29,11 +29,9 @@ pub fn is_command(text: &str) -> bool {
 /// A record for each curl command that sends a body.
 pub fn read(text: &str) -> Result<Vec<Record<'static>>> {
     let script = without_fences(text);
-    if script.contains("{`\"")
-        || (script.lines().any(|line| line.trim_end().ends_with(" `")) && !script.contains(" \\"))
-    {
+    if script.contains("{`\"") {
         return Err(Error::invalid(
-            "the command is written for PowerShell; copy it as cURL for bash or cmd, or import its body alone",
+            "the command's body has PowerShell's escapes; copy it as cURL for bash or cmd, or import its body alone",
         ));
     }
     if script.contains("-d '{'") {
