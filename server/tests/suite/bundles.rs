@@ -241,7 +241,7 @@ async fn a_bad_bundle_names_its_fault_and_stores_nothing() {
 
 #[tokio::test]
 async fn export_warns_of_a_secret_without_repeating_it() {
-    let app = TestApp::start(json!({"rules": [{"text": format!("Use {}", fake_key())}]})).await;
+    let app = TestApp::start(json!({"rules": [{"text": format!("Use:\n{}", fake_key())}]})).await;
     let experiment = app.import(chat("Hi")).await;
     let export = async || app.workspace.run(&format!("export {experiment} --out bundle.json")).await;
     assert_eq!(export().await.json["warnings"], json!([]));
@@ -249,4 +249,7 @@ async fn export_warns_of_a_secret_without_repeating_it() {
     let ran = export().await;
     assert_has(&ran.stderr, "warning: There may be a secret in runs' responses");
     assert!(ran.code == 0 && !ran.stderr.contains(&fake_key()));
+
+    let guessed = app.import(chat("db_password = \"q7Rz2Lp9Xv4Tn8Kw\"")).await;
+    assert_has(&app.ok(CheckExport { experiment: guessed }).await.warnings[0], "possible secret");
 }
