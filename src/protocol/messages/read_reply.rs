@@ -141,10 +141,10 @@ impl StreamReader {
 
     fn stop_block(&mut self, index: u64, draft: &mut Draft) {
         match self.blocks.remove(&index) {
-            Some(Block::Call { position, initial_input }) => {
-                if draft.call(position).is_some_and(|call| call.arguments.is_empty()) {
-                    draft.append_arguments(position, &initial_input);
-                }
+            Some(Block::Call { position, initial_input })
+                if draft.call(position).is_some_and(|call| call.arguments.is_empty()) =>
+            {
+                draft.append_arguments(position, &initial_input);
             }
             Some(Block::Other { mut block, input }) => {
                 if let (Some(slot), Ok(whole)) = (block.get_mut("input"), serde_json::from_str(&input)) {
@@ -156,7 +156,7 @@ impl StreamReader {
             Some(Block::Citations(citations)) => {
                 draft.push(named_other("citations", &citations.into()));
             }
-            None => {}
+            Some(Block::Call { .. }) | None => {}
         }
     }
 }
