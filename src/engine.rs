@@ -10,9 +10,11 @@ use std::{
 use assay_model::{Error, Result};
 
 use crate::{
+    cache::Changes,
     calls::{Calls, StartSimulator},
     db::Db,
     jobs::Jobs,
+    routing::Router,
 };
 
 pub struct Config {
@@ -26,7 +28,9 @@ pub struct Config {
 pub struct Engine {
     pub db: Db,
     pub calls: Calls,
+    pub router: Router,
     pub jobs: Jobs,
+    pub(crate) changes: Changes,
     workspace: PathBuf,
 }
 
@@ -42,8 +46,10 @@ impl Engine {
             Some(url) => Db::open_postgres(&url).await?,
             None => Db::open_sqlite(&workspace.join("assay.db")).await?,
         };
-        let calls = Calls::new(db.clone(), &workspace, start_simulator);
-        Ok(Arc::new(Self { db, calls, jobs: Jobs::default(), workspace }))
+        let changes = Changes::default();
+        let calls = Calls::new(db.clone(), &workspace, &changes, start_simulator);
+        let router = Router::new(&changes);
+        Ok(Arc::new(Self { db, calls, router, jobs: Jobs::default(), changes, workspace }))
     }
 
     pub fn workspace(&self) -> &Path {

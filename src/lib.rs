@@ -9,11 +9,14 @@ pub mod json;
 pub mod judging;
 pub mod markdown;
 pub mod protocol;
+pub mod routing;
 pub mod secrets;
 pub mod support;
 
 pub mod experiments;
+pub mod gateway;
 
+mod cache;
 mod context;
 mod engine;
 mod mandate;

@@ -7,12 +7,15 @@ use assay_model::{
 };
 
 use crate::{
-    Channel, Context,
+    Channel, Context, Engine,
     auth::operations::*,
     calls::operations::*,
-    experiments::{agent::AgentWork, operations::*, own_secrets, replay::ReplayWork},
+    experiments::{agent::AgentWork, operations::*, own_secrets, privacy, replay::ReplayWork},
+    gateway::operations::*,
     jobs::{Work, operations::*},
     json,
+    routing::operations::*,
+    secrets::Known,
 };
 
 pub fn work_for(kind: JobKind) -> &'static dyn Work {
@@ -20,6 +23,11 @@ pub fn work_for(kind: JobKind) -> &'static dyn Work {
         JobKind::Replay => &ReplayWork,
         JobKind::Agent => &AgentWork,
     }
+}
+
+/// The credentials that this workspace is configured with, which nothing may store.
+pub async fn own_secrets(engine: &Engine) -> Result<Known> {
+    own_secrets::distinct(engine).await
 }
 
 macro_rules! implement {
@@ -30,9 +38,14 @@ macro_rules! implement {
                     self.allow($input::ACCESS)?;
                     let perform = async {
                         self.refuse_own_secrets(&input).await?;
+                        privacy::refuse_hidden(self, &input).await?;
                         $name(self, input).await
                     };
-                    perform.await.map_err(|error| self.conceal(error, $input::PATH))
+                    let outcome = perform.await;
+                    if $input::ACCESS == Access::Admin {
+                        self.changes.note();
+                    }
+                    outcome.map_err(|error| self.conceal(error, $input::PATH))
                 })
             })+
         }

@@ -13,6 +13,7 @@ mod shell;
 
 mod auth;
 mod experiments;
+mod gateway;
 mod settings;
 
 #[cfg(feature = "ssr")]

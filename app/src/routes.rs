@@ -17,8 +17,9 @@ use crate::{
         CandidatePage, ExperimentFrame, ExportPage, HistoryPage, HomePage, ImportBundlePage, ImportPage,
         ReviewPage, ScenarioPage,
     },
+    gateway::{GatewayFrame, PolicyPage, RoutesPage, TrafficPage},
     location::provide_history_guard,
-    settings::{KeysPage, ProviderPage, ProvidersPage, SettingsFrame, SourcesPage, UsagePage, UsersPage},
+    settings::{ProviderPage, ProvidersPage, SettingsFrame, SourcesPage, UsagePage, UsersPage},
 };
 
 /// Every route is `Async`: its page arrives whole, with the right status.
@@ -46,13 +47,18 @@ pub fn App() -> impl IntoView {
                         <Route path=path!("candidates/new") view=CandidatePage />
                         <Route path=path!("scenarios/new") view=ScenarioPage />
                     </ParentRoute>
+                    <ParentRoute path=path!("/gateway") view=GatewayFrame ssr=Async>
+                        <Route path=path!("") view=TrafficPage />
+                        <Route path=path!("traffic") view=TrafficPage />
+                        <Route path=path!("routes") view=RoutesPage />
+                        <Route path=path!("policy") view=PolicyPage />
+                    </ParentRoute>
                     <ParentRoute path=path!("/settings") view=SettingsFrame ssr=Async>
                         <Route path=path!("") view=ProvidersPage />
                         <Route path=path!("providers") view=ProvidersPage />
                         <Route path=path!("providers/:name") view=ProviderPage />
                         <Route path=path!("sources") view=SourcesPage />
                         <Route path=path!("users") view=UsersPage />
-                        <Route path=path!("keys") view=KeysPage />
                         <Route path=path!("usage") view=UsagePage />
                     </ParentRoute>
                 </Routes>

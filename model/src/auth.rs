@@ -1,8 +1,8 @@
-//! Users, roles, sign-in and API keys.
+//! Users, roles and sign-in.
 
 use std::fmt;
 
-use crate::{KeyId, Timestamp, UserId};
+use crate::{Timestamp, UserId};
 
 pub const MIN_PASSWORD_CHARS: usize = 10;
 
@@ -46,23 +46,6 @@ records! {
         pub created_at: Timestamp,
         pub revision: u32,
     }
-
-    pub struct ApiKey {
-        pub id: KeyId,
-        pub name: String,
-        pub role: Role,
-        /// The first characters of the key, to tell keys apart.
-        pub prefix: String,
-        /// The user who made it. The key goes with them, and never has more rights than they do.
-        pub owner: Option<String>,
-        pub created_at: Timestamp,
-    }
-
-    pub struct NewApiKey {
-        pub id: KeyId,
-        /// Shown this once: only its hash is stored.
-        pub key: Secret,
-    }
 }
 
 inputs! {
@@ -105,16 +88,5 @@ inputs! {
 
     pub struct DeleteUser {
         pub id: UserId,
-    }
-
-    pub struct ListKeys {}
-
-    pub struct CreateKey {
-        pub name: String,
-        pub role: Role,
-    }
-
-    pub struct DeleteKey {
-        pub id: KeyId,
     }
 }

@@ -39,6 +39,7 @@ macro_rules! ids {
 ids! {
     UserId "a user";
     KeyId "a key";
+    /// Also names the gateway's request whose first call it is.
     CallId "a call";
     /// Also names the batch of runs that a replay job makes.
     JobId "a job";

@@ -9,8 +9,12 @@ pub mod conversation;
 pub mod diff;
 pub mod experiments;
 pub mod jobs;
+pub mod keys;
 pub mod operations;
+pub mod policy;
 pub mod providers;
+pub mod routes;
+pub mod traffic;
 pub mod usage;
 
 mod error;

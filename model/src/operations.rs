@@ -25,6 +25,7 @@ macro_rules! for_each_operation {
             delete_user Admin DeleteUser => (), "Delete a user, with their sessions and keys";
             list_keys Admin ListKeys => Vec<ApiKey>, "List API keys";
             create_key Admin CreateKey => NewApiKey, "Create an API key";
+            update_key Admin UpdateKey => (), "Change a key's name, role and controls";
             delete_key Admin DeleteKey => (), "Revoke an API key";
 
             list_presets Admin ListPresets => Vec<Preset>, "List the provider presets";
@@ -40,6 +41,19 @@ macro_rules! for_each_operation {
             delete_model Admin DeleteModel => (), "Forget a model";
             list_model_choices Reader ListModelChoices => Vec<ModelChoices>, "List the models that can be called";
             get_usage Admin GetUsage => UsageReport, "Sum the ledger";
+
+            list_routes Admin ListRoutes => RouteList, "List routes, aliases and cooldowns";
+            save_route Admin SaveRoute => NamedRoute, "Add or change a route or an alias";
+            delete_route Admin DeleteRoute => (), "Delete a route or an alias";
+            get_policy Admin GetPolicy => PolicyHistory, "The policy behind auto:intelligence, and its earlier versions";
+            save_policy Admin SavePolicy => PolicyVersion, "Save the next version of the policy";
+
+            get_traffic Admin GetTraffic => Traffic, "Requests, errors, latency and spend over time";
+            list_requests Admin ListRequests => RequestPage, "List the gateway's requests with their attempts";
+            get_request Admin GetRequest => ServedRequest, "One of the gateway's requests";
+            get_request_text Admin GetRequestText => RequestText, "A request's kept text";
+            delete_request_text Admin DeleteRequestText => (), "Delete a request's kept text";
+            open_request Admin OpenRequest => Experiment, "Make an experiment of a request's kept text";
 
             list_log_sources Admin ListLogSources => Vec<LogSource>, "List log sources";
             save_log_source Admin SaveLogSource => LogSource, "Add or change a log source";
@@ -100,7 +114,10 @@ macro_rules! for_each_operation {
 
 /// Every type that [`for_each_operation`] names.
 pub mod prelude {
-    pub use crate::{auth::*, diff::Diff, experiments::*, jobs::*, providers::*, usage::*};
+    pub use crate::{
+        auth::*, diff::Diff, experiments::*, jobs::*, keys::*, policy::*, providers::*, routes::*,
+        traffic::*, usage::*,
+    };
 }
 
 use prelude::*;

@@ -31,6 +31,12 @@ keywords! {
 keywords! {
     /// What a call was made for.
     pub enum Purpose as "purpose" {
+        Gateway = "gateway", "Gateway";
+        Embedding = "embedding", "Embeddings";
+        /// A cascade's second call to a tier.
+        Agreement = "agreement", "Agreement check";
+        /// Of a conversation's old turns, to shrink it.
+        Summary = "summary", "Summary";
         Replay = "replay", "Replay";
         Judge = "judge", "Judge";
     }

@@ -1,8 +1,8 @@
-//! The SQL of users, sessions, keys and sign-in attempts.
+//! The SQL of users, sessions and sign-in attempts.
 
 use assay_model::{
-    Error, KeyId, Result, Timestamp, UserId,
-    auth::{ApiKey, Role, User, Viewer},
+    Error, Result, Timestamp, UserId,
+    auth::{Role, User},
 };
 
 use crate::{
@@ -66,6 +66,9 @@ pub async fn replace_password(tx: &mut Tx, id: UserId, password_hash: &str) -> R
 }
 
 pub async fn delete_user(tx: &mut Tx, id: UserId) -> Result<()> {
+    sql!("DELETE FROM request_texts WHERE key_id IN (SELECT id FROM api_keys WHERE user_id = $1)", id)
+        .execute(&mut *tx)
+        .await?;
     sql!("DELETE FROM users WHERE id = $1", id).execute(tx).await.map(drop)
 }
 
@@ -137,55 +140,6 @@ pub async fn forgive_attempt(db: &Db, own: &str, shared: [&str; 2]) -> Result<()
     .execute(db)
     .await
     .map(drop)
-}
-
-pub async fn keys(db: &Db) -> Result<Vec<ApiKey>> {
-    sql!("SELECT api_keys.*, users.name AS owner FROM api_keys LEFT JOIN users ON users.id = user_id ORDER BY api_keys.id")
-        .all(db, |row| {
-            Ok(ApiKey {
-                id: row.get("id")?,
-                name: row.get("name")?,
-                role: row.get("role")?,
-                prefix: row.get("prefix")?,
-                owner: row.optional("owner")?,
-                created_at: row.get("created_at")?,
-            })
-        })
-        .await
-}
-
-pub async fn insert_key(db: &Db, key: &ApiKey, key_hash: &str, owner: Option<UserId>) -> Result<()> {
-    sql!(
-        "INSERT INTO api_keys (id, name, role, prefix, key_hash, user_id, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
-        key.id,
-        key.name,
-        key.role,
-        key.prefix,
-        key_hash,
-        owner,
-        key.created_at,
-    )
-    .execute(db)
-    .await
-    .map(drop)
-}
-
-/// A key never has more rights than its owner has now.
-pub async fn viewer_of_key(db: &Db, key_hash: &str) -> Result<Option<Viewer>> {
-    sql!(
-        "SELECT api_keys.name, api_keys.role, users.role AS owner_role
-         FROM api_keys LEFT JOIN users ON users.id = user_id WHERE key_hash = $1",
-        key_hash,
-    )
-    .optional(db, |row| {
-        let role = row.get::<Role>("role")?.min(row.optional("owner_role")?.unwrap_or(Role::Admin));
-        Ok(Viewer { name: format!("key {}", row.get::<String>("name")?), role, user: None })
-    })
-    .await
-}
-
-pub async fn delete_key(db: &Db, id: KeyId) -> Result<u64> {
-    sql!("DELETE FROM api_keys WHERE id = $1", id).execute(db).await
 }
 
 fn read_user(row: &Row) -> Result<User> {

@@ -6,20 +6,21 @@ use std::{
 };
 
 use assay_model::{
-    Result, Timestamp,
+    MAX_BODY_BYTES, Result, Timestamp,
     conversation::{Part, Protocol, Reply},
-    usage::{CallState, Cost},
+    usage::{CallState, Cost, Purpose},
 };
 use bytes::Bytes;
 use reqwest::{
-    Response,
-    header::{CONTENT_TYPE, HeaderMap},
+    RequestBuilder, Response,
+    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
 };
+use url::Url;
 
-use super::{Call, Calls, Ticket, body, catalog::Route, ticket::Progress};
+use super::{Call, Calls, Stream, Ticket, body, catalog::Route, ticket::Progress};
 use crate::{
-    protocol::{self, Fault, ProviderError, Relay},
-    support::{milliseconds, now},
+    protocol::{self, Fault, NO_CONNECTION, ProviderError, Relay},
+    support::now,
 };
 
 /// A simulator sends this with every response, so that its results are marked.
@@ -33,14 +34,6 @@ pub enum Exchange {
         outcome: Box<Outcome>,
     },
     Stream(Box<Stream>),
-}
-
-pub struct Stream {
-    attempt: Attempt,
-    response: Response,
-    relay: Relay,
-    received: usize,
-    failure: Option<ProviderError>,
 }
 
 /// How a call ended. It is settled.
@@ -68,29 +61,33 @@ pub struct Retry {
     pub after: Option<Duration>,
 }
 
-struct Attempt {
-    ticket: Ticket,
-    route: Arc<Route>,
+pub(super) struct Attempt {
+    pub ticket: Ticket,
+    pub route: Arc<Route>,
+    has_own_headers: bool,
     started_at: Timestamp,
     headers: HeaderMap,
-    raw: Vec<Bytes>,
+    pub raw: Vec<Bytes>,
 }
 
 impl Calls {
     /// Sends the call once. It is never repeated here.
     pub async fn dispatch(&self, call: &Call, mut ticket: Ticket) -> Result<Exchange> {
         let endpoint = &call.route.endpoint;
-        let request = self
-            .clients
-            .reaching(&endpoint.call_url)?
-            .post(endpoint.call_url.clone())
-            .headers(endpoint.headers.clone());
-        let request = call.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-        let request = request.header(CONTENT_TYPE, "application/json").body(call.outgoing.body.clone());
-        (ticket.progress, ticket.sent_at) = (Progress::Unseen, Instant::now());
+        let url = match call.purpose {
+            Purpose::Embedding => endpoint.url("/embeddings")?,
+            _ => endpoint.call_url.clone(),
+        };
+        let request = self.request(call, url)?;
+        ticket.sent_at = Instant::now();
+        ticket.progress = match call.outgoing.stream {
+            true => Progress::Streaming { output_bytes: 0, usage: None },
+            false => Progress::Unseen,
+        };
         let mut attempt = Attempt {
             ticket,
             route: call.route.clone(),
+            has_own_headers: !call.headers.is_empty(),
             started_at: now(),
             headers: HeaderMap::new(),
             raw: Vec::new(),
@@ -100,27 +97,28 @@ impl Calls {
             Err(_) => Err(body::timed_out(endpoint)),
             Ok(Err(error)) if error.is_connect() => {
                 attempt.ticket.progress = Progress::Unbilled;
-                Err(ProviderError::new(Fault::Overloaded, endpoint.describe(&error)))
+                Err(ProviderError::new(Fault::Overloaded, endpoint.describe(&error)).coded(NO_CONNECTION))
             }
             Ok(Err(error)) => Err(ProviderError::new(Fault::Failed, endpoint.describe(&error))),
             Ok(Ok(mut response)) => {
-                let is_streamed = is_stream(&response, call.outgoing.stream);
+                let is_streamed = !attempt.is_embedding() && is_stream(&response, call.outgoing.stream);
                 attempt.read_head(&mut response);
                 if is_streamed {
                     attempt.ticket.progress = Progress::Streaming { output_bytes: 0, usage: None };
                     let relay = Relay::new(endpoint.protocol, call.client_protocol, call.outgoing.hide_usage);
-                    return Ok(Exchange::Stream(Box::new(Stream {
-                        attempt,
-                        response,
-                        relay,
-                        received: 0,
-                        failure: None,
-                    })));
+                    return Ok(Exchange::Stream(Box::new(Stream::new(attempt, response, relay))));
                 }
                 attempt.read_whole(&mut response).await
             }
         };
         Ok(attempt.finish_whole(result, call.client_protocol))
+    }
+
+    pub(super) fn request(&self, call: &Call, url: Url) -> Result<RequestBuilder> {
+        let request = self.clients.reaching(&url)?.post(url).headers(call.route.endpoint.headers.clone());
+        let request = call.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let json = HeaderValue::from_static("application/json");
+        Ok(request.header(CONTENT_TYPE, json).body(call.outgoing.body.clone()))
     }
 }
 
@@ -137,47 +135,6 @@ impl Outcome {
             .as_ref()
             .is_err_and(|error| matches!(error.status, Some(300..=399 | 401..=404 | 429)));
         self.retry.is_some() || (self.state == CallState::Refused && is_about_access)
-    }
-}
-
-impl Stream {
-    /// The next bytes for the caller, or `None` when it is time to [`finish`](Self::finish).
-    /// Nothing is read until this is called, so a slow caller slows the provider.
-    pub async fn next(&mut self, keep_raw: bool) -> Option<Bytes> {
-        let Self { attempt, response, relay, received, failure } = self;
-        while failure.is_none() && !relay.is_over() {
-            match body::read_chunk(response, &attempt.route.endpoint, received).await {
-                Ok(None) => break,
-                Ok(Some(chunk)) => {
-                    if keep_raw {
-                        attempt.raw.push(chunk.clone());
-                    }
-                    let bytes = relay.push(chunk);
-                    let ticket = &mut attempt.ticket;
-                    ticket.progress =
-                        Progress::Streaming { output_bytes: relay.output_bytes(), usage: relay.usage() };
-                    if ticket.entry.first_token_ms.is_none() && relay.has_output() {
-                        ticket.entry.first_token_ms = Some(milliseconds(ticket.sent_at.elapsed()));
-                    }
-                    if !bytes.is_empty() {
-                        return Some(bytes);
-                    }
-                }
-                Err(error) => *failure = Some(error),
-            }
-        }
-        None
-    }
-
-    /// Settles the call. The bytes end the caller's stream, with an error if it died.
-    pub fn finish(self) -> (Bytes, Outcome) {
-        let Self { mut attempt, relay, failure, .. } = self;
-        let had_output = relay.has_output();
-        let (last, result, notes) = relay.finish(failure);
-        if !had_output && result.as_ref().is_err_and(is_refusal) {
-            attempt.ticket.progress = Progress::Unbilled;
-        }
-        (attempt.route.endpoint.scrub_bytes(last), attempt.settle(result, notes))
     }
 }
 
@@ -202,8 +159,13 @@ impl Attempt {
                 ..ProviderError::new(Fault::Rejected, message)
             });
         }
-        let body = body::read_all(response, endpoint).await?;
-        let result = protocol::read_response(endpoint.protocol, status.as_u16(), &body);
+        self.ticket.progress = Progress::Unseen;
+        let limit = if self.is_embedding() { body::MAX_RELAYED_BYTES } else { MAX_BODY_BYTES };
+        let body = body::read_all(response, endpoint, limit).await?;
+        let result = match self.is_embedding() {
+            true => protocol::read_embeddings(status.as_u16(), &body),
+            false => protocol::read_response(endpoint.protocol, status.as_u16(), &body),
+        };
         self.raw.push(body);
         self.ticket.progress = match &result {
             Err(error) if is_refusal(error) => Progress::Unbilled,
@@ -217,7 +179,8 @@ impl Attempt {
     }
 
     fn finish_whole(self, result: Result<Reply, ProviderError>, client: Protocol) -> Exchange {
-        let forwarded = self.raw.first().filter(|_| client == self.route.endpoint.protocol).cloned();
+        let is_forwarded = client == self.route.endpoint.protocol || self.is_embedding();
+        let forwarded = self.raw.first().filter(|_| is_forwarded).cloned();
         let (body, notes) = match (&result, forwarded) {
             (Ok(_), Some(body)) => (body, Vec::new()),
             (Ok(reply), None) => protocol::write_response(client, reply),
@@ -227,8 +190,12 @@ impl Attempt {
         Exchange::Whole { body, outcome: Box::new(self.settle(result, notes)) }
     }
 
-    fn settle(self, mut result: Result<Reply, ProviderError>, notes: Vec<String>) -> Outcome {
-        let Self { mut ticket, route, started_at, headers, raw } = self;
+    fn is_embedding(&self) -> bool {
+        self.ticket.entry.purpose == Purpose::Embedding
+    }
+
+    pub fn settle(self, mut result: Result<Reply, ProviderError>, notes: Vec<String>) -> Outcome {
+        let Self { mut ticket, route, has_own_headers, started_at, headers, raw } = self;
         let mut provider_request_id =
             header(&headers, "x-request-id").or(header(&headers, "request-id")).map(str::to_owned);
         provider_request_id.iter_mut().for_each(|id| route.endpoint.scrub(id));
@@ -248,6 +215,14 @@ impl Attempt {
         let after = retry_after(&headers).or_else(|| result.as_ref().err()?.retry_after());
         let may_pass =
             result.as_ref().is_err_and(|error| matches!(error.kind, Fault::RateLimited | Fault::Overloaded));
+        let (cooldowns, model) = (&route.endpoint.cooldowns, &route.model.id.model);
+        match &result {
+            Ok(_) => cooldowns.answered(model, ticket.sent_at),
+            Err(error) if entry.state == CallState::Refused => {
+                cooldowns.refused(model, error, after, has_own_headers)
+            }
+            Err(_) => {}
+        }
         Outcome {
             result,
             state: entry.state,
@@ -274,7 +249,7 @@ fn is_stream(response: &Response, asked_for_one: bool) -> bool {
             || (asked_for_one && !content_type.starts_with("application/json")))
 }
 
-fn is_refusal(error: &ProviderError) -> bool {
+pub(super) fn is_refusal(error: &ProviderError) -> bool {
     matches!(error.kind, Fault::RateLimited | Fault::Overloaded | Fault::Rejected)
 }
 

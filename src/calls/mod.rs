@@ -6,17 +6,22 @@ mod budget;
 pub mod catalog;
 mod clients;
 mod complete;
+mod cooldowns;
+mod counting;
 mod exchange;
 mod fetch;
 mod headers;
 mod ledger;
 mod limits;
 pub mod pricing;
+mod refusal;
+pub mod served;
 mod store;
+mod stream;
 mod ticket;
 mod usage;
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
 use assay_model::{Money, Result, conversation::Protocol, usage::Purpose};
 use bytes::Bytes;
@@ -27,8 +32,9 @@ use self::{
     ledger::Ledger,
 };
 use crate::{
+    cache::Changes,
     db::Db,
-    protocol::{self, Outgoing, Target},
+    protocol::{self, Incoming, Outgoing, Target},
 };
 
 pub use address::{checked_base_url, checked_url, credential_in_url};
@@ -39,7 +45,11 @@ pub use complete::Completion;
 pub use exchange::{Exchange, Outcome, SIMULATED_HEADER, header};
 pub use fetch::{FetchLimits, Fetched, Fetcher, unset_variables};
 pub use headers::{check_added_header, check_kept_header};
+pub use ledger::{Dimensions, Payer, Totals};
+pub use refusal::Refusal;
+pub use served::{Captured, Trail};
 pub use store::{interrupt_reserved, may_have_reached_a_model, spending_of_job};
+pub use stream::Stream;
 pub use ticket::{Denied, Ticket};
 
 pub(crate) mod operations {
@@ -59,6 +69,7 @@ pub struct Calls {
 }
 
 /// A request, ready for the provider that will get it.
+#[derive(Clone)]
 pub struct Call {
     pub route: Arc<Route>,
     /// The protocol that the caller wrote in, and reads the answer in.
@@ -67,19 +78,38 @@ pub struct Call {
     pub purpose: Purpose,
     /// What the call belongs to, such as a run, so that it can be found in the ledger after a crash.
     pub subject: Option<String>,
-    /// Sent besides the provider's own. Each has passed [`check_added_header`].
+    /// Sent besides the provider's own. None is a credential or a transport header.
     pub headers: BTreeMap<String, String>,
 }
 
 impl Calls {
-    pub fn new(db: Db, workspace: &Path, start_simulator: StartSimulator) -> Self {
-        let catalog = Catalog::new(db.clone(), workspace, start_simulator);
+    pub fn new(db: Db, workspace: &Path, changes: &Changes, start_simulator: StartSimulator) -> Self {
+        let catalog = Catalog::new(db.clone(), workspace, changes, start_simulator);
         Self { catalog, ledger: Ledger::start(db), clients: Clients::default() }
     }
 
     /// Waits until every settlement so far is in the store.
     pub async fn flush(&self) -> Result<()> {
         self.ledger.flush().await
+    }
+
+    /// Like [`flush`](Self::flush), for a reader that would rather be a little behind than hang.
+    pub async fn catch_up(&self) {
+        let _ = tokio::time::timeout(Duration::from_secs(1), self.flush()).await;
+    }
+
+    /// To be called every few seconds by a process that serves keys.
+    pub fn renew_reservations(&self) {
+        self.ledger.renew();
+    }
+
+    /// What this process has done since it started.
+    pub fn lifetime_totals(&self) -> Vec<(Dimensions, Totals)> {
+        self.ledger.lifetime_totals()
+    }
+
+    pub fn ledger_places_taken(&self) -> usize {
+        self.ledger.places_taken()
     }
 
     pub async fn close(&self) {
@@ -90,14 +120,41 @@ impl Calls {
 impl Call {
     /// Forwards the bytes when the protocols match, and translates otherwise.
     pub fn new(route: Arc<Route>, client_protocol: Protocol, body: &Bytes, purpose: Purpose) -> Result<Self> {
+        Self::of(route, &Incoming::parse(client_protocol, body)?, purpose)
+    }
+
+    pub fn of(route: Arc<Route>, request: &Incoming, purpose: Purpose) -> Result<Self> {
+        if purpose == Purpose::Embedding {
+            return Ok(Self::verbatim(route, request, purpose));
+        }
         let target = Target {
             protocol: route.endpoint.protocol,
             dialect: route.endpoint.dialect,
             model: &route.model.id.model,
             max_output_tokens: route.model.max_output_tokens,
         };
-        let outgoing = protocol::prepare(client_protocol, body, &target)?;
-        Ok(Self { route, client_protocol, outgoing, purpose, subject: None, headers: BTreeMap::new() })
+        let outgoing = protocol::prepare_parsed(request, &target)?;
+        Ok(Self {
+            route,
+            client_protocol: request.protocol,
+            outgoing,
+            purpose,
+            subject: None,
+            headers: BTreeMap::new(),
+        })
+    }
+
+    /// Changes only the model's name.
+    pub fn verbatim(route: Arc<Route>, request: &Incoming, purpose: Purpose) -> Self {
+        let outgoing = protocol::prepare_verbatim(request, &route.model.id.model);
+        Self {
+            route,
+            client_protocol: request.protocol,
+            outgoing,
+            purpose,
+            subject: None,
+            headers: BTreeMap::new(),
+        }
     }
 
     /// The most output tokens that it can produce, by its own limit or else the model's.

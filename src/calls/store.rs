@@ -1,4 +1,4 @@
-//! The SQL of the ledger.
+//! The SQL that sums the ledger, and squares it with a job.
 
 use assay_model::{
     JobId, Result, Timestamp,
@@ -6,51 +6,8 @@ use assay_model::{
     usage::{CallState, ModelUsage, UsageTotals},
 };
 
-use super::{Spending, ledger::Entry};
-use crate::db::{Db, On, Tx, insert_rows, params, sql};
-
-pub async fn write_entries(db: &Db, entries: &[&Entry]) -> Result<()> {
-    let rows = entries.iter().map(|entry| {
-        params![
-            entry.id,
-            entry.created_at,
-            entry.model.provider,
-            entry.model.model,
-            entry.purpose,
-            entry.job,
-            entry.subject,
-            entry.state,
-            entry.simulated,
-            entry.cost.map(|cost| cost.usd),
-            entry.cost.map(|cost| cost.basis),
-            entry.usage.map(|usage| usage.input_tokens),
-            entry.usage.map(|usage| usage.output_tokens),
-            entry.usage.map(|usage| usage.cache_read_tokens),
-            entry.usage.map(|usage| usage.cache_write_tokens),
-            entry.usage.map(|usage| usage.reasoning_tokens),
-            entry.http_status,
-            entry.latency_ms,
-            entry.first_token_ms,
-        ]
-    });
-    let rows = rows.collect();
-    let mut tx = db.begin().await?;
-    insert_rows(
-        &mut tx,
-        "INSERT INTO calls (id, created_at, provider, model, purpose, job_id, subject, state, simulated, cost,
-             cost_basis, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
-             http_status, latency_ms, first_token_ms)",
-        rows,
-        " ON CONFLICT (id) DO UPDATE SET state = excluded.state, simulated = excluded.simulated,
-              cost = excluded.cost, cost_basis = excluded.cost_basis, input_tokens = excluded.input_tokens,
-              output_tokens = excluded.output_tokens, cache_read_tokens = excluded.cache_read_tokens,
-              cache_write_tokens = excluded.cache_write_tokens, reasoning_tokens = excluded.reasoning_tokens,
-              http_status = excluded.http_status, latency_ms = excluded.latency_ms,
-              first_token_ms = excluded.first_token_ms",
-    )
-    .await?;
-    tx.commit().await
-}
+use super::Spending;
+use crate::db::{Db, On, Tx, sql};
 
 /// Marks the calls that a stopped process left under way. They keep their reserved cost.
 pub async fn interrupt_reserved(tx: &mut Tx, job: JobId) -> Result<()> {

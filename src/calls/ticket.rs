@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Instant};
 
 use assay_model::{
-    Error, Money,
+    CallId, Error, Money,
     conversation::Usage,
     providers::Prices,
     usage::{CallState, Cost, CostBasis},
@@ -35,7 +35,8 @@ pub struct Ticket {
     prices: Option<Prices>,
     most_cost: Option<Money>,
     usual_input_tokens: u64,
-    /// Taken when it settles.
+    /// These two are taken when it settles.
+    reservation: Option<Reservation>,
     held: Option<Held>,
 }
 
@@ -64,30 +65,42 @@ pub(super) enum Progress {
 
 struct Held {
     place: Place,
-    reservation: Option<Reservation>,
     _slot: Option<OwnedSemaphorePermit>,
 }
 
 impl Calls {
-    /// Waits for the provider's limits and, under a budget, commits a reservation.
-    /// Without a budget nothing is written until the call settles.
+    /// Waits for the provider's limits and, under a job's budget, commits a reservation.
+    /// Without one nothing is written until the call settles.
     pub async fn admit(&self, call: &Call, budget: Option<&Arc<Budget>>) -> Result<Ticket, Denied> {
-        let model = &call.route.model;
-        let most_cost = call.most_cost();
         let slot = call.route.endpoint.limits.slot().await;
         let place = self.ledger.place().await?;
         let reservation = match budget {
-            Some(budget) => Some(budget.reserve(&model.id, most_cost).await?),
+            Some(budget) => Some(budget.reserve(&call.route.model.id, call.most_cost()).await?),
             None => None,
         };
         // From here on the ticket owns the reservation, so that dropping this future releases it.
-        let ticket = Ticket {
+        let mut ticket = Ticket::new(call, new_id(), place, slot);
+        (ticket.entry.job, ticket.reservation) = (budget.map(|budget| budget.job), reservation);
+        call.route.endpoint.limits.pace().await;
+        if let Some(budget) = budget {
+            self.ledger.commit(ticket.entry.clone()).await?;
+            budget.wait_for_lease().await;
+        }
+        Ok(ticket)
+    }
+}
+
+impl Ticket {
+    pub(super) fn new(call: &Call, id: CallId, place: Place, slot: Option<OwnedSemaphorePermit>) -> Self {
+        let (model, most_cost) = (&call.route.model, call.most_cost());
+        Self {
             entry: Entry {
-                id: new_id(),
+                id,
                 created_at: now(),
                 model: model.id.clone(),
                 purpose: call.purpose,
-                job: budget.map(|budget| budget.job),
+                job: None,
+                key: None,
                 subject: call.subject.clone(),
                 state: CallState::Reserved,
                 simulated: model.id.provider == SIMULATOR,
@@ -102,22 +115,20 @@ impl Calls {
             prices: model.prices,
             most_cost,
             usual_input_tokens: pricing::usual_input_tokens(&call.outgoing.size),
-            held: Some(Held { place, reservation, _slot: slot }),
-        };
-        call.route.endpoint.limits.pace().await;
-        if let Some(budget) = budget {
-            self.ledger.commit(ticket.entry.clone()).await?;
-            budget.wait_for_lease().await;
+            reservation: None,
+            held: Some(Held { place, _slot: slot }),
         }
-        Ok(ticket)
     }
-}
 
-impl Ticket {
+    /// Gives it up without a row, for a call that its budget refused.
+    pub(super) fn void(mut self) {
+        self.held = None;
+    }
+
     /// Records the call's end, once. A call that was never billed is `Refused`, whatever ended it.
     pub(super) fn settle(&mut self, state: CallState) {
         let Some(held) = self.held.take() else { return };
-        self.entry.cost = self.cost(held.reservation.is_some());
+        self.entry.cost = self.cost(self.reservation.is_some());
         self.entry.latency_ms = Some(milliseconds(self.sent_at.elapsed()));
         (self.entry.state, self.entry.usage) = match self.progress {
             Progress::Unbilled => (CallState::Refused, None),
@@ -125,12 +136,12 @@ impl Ticket {
             Progress::Unseen | Progress::Streaming { .. } | Progress::Seen { .. } => (state, None),
         };
         held.place.write(self.entry.clone());
-        if let Some(reservation) = held.reservation {
+        if let Some(reservation) = self.reservation.take() {
             reservation.settle(self.entry.cost.map(|cost| cost.usd));
         }
     }
 
-    /// A cap must hold, so under one a stream that was cut keeps its reservation.
+    /// A job's cap must hold, so under one a stream that was cut keeps its reservation.
     fn cost(&self, is_capped: bool) -> Option<Cost> {
         let nothing = Cost { usd: Money::ZERO, basis: CostBasis::Usage };
         let reserved = self.most_cost.map(|usd| Cost { usd, basis: CostBasis::Reserved });

@@ -13,6 +13,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_initial.sql"),
     include_str!("../../migrations/0002_reviews.sql"),
     include_str!("../../migrations/0003_external_logs.sql"),
+    include_str!("../../migrations/0004_gateway.sql"),
 ];
 
 pub async fn run(db: &Db) -> Result<()> {

@@ -7,6 +7,7 @@ use assay_model::{
     conversation::Protocol,
     experiments::{ImportFormat, ReviewKind, RunState},
     jobs::{JobKind, JobState},
+    keys::KeyRole,
     providers::ModelRef,
     usage::{CallState, Cost, CostBasis, Purpose},
 };
@@ -95,10 +96,17 @@ impl ToSql for str {
     const NULL: Param = Param::Text(None);
 
     fn to_sql(&self) -> Param {
-        let is_plain = memchr::memchr2(0, ESCAPE.as_bytes()[0], self.as_bytes()).is_none();
-        let escaped = || self.replace(ESCAPE, ESCAPED_ESCAPE).replace('\0', ESCAPED_NUL);
-        Param::Text(Some(if is_plain { self.to_owned() } else { escaped() }))
+        text_param(self.to_owned())
     }
+}
+
+fn text_param(text: String) -> Param {
+    let is_plain = memchr::memchr2(0, ESCAPE.as_bytes()[0], text.as_bytes()).is_none();
+    Param::Text(Some(if is_plain {
+        text
+    } else {
+        text.replace(ESCAPE, ESCAPED_ESCAPE).replace('\0', ESCAPED_NUL)
+    }))
 }
 
 impl FromSql for String {
@@ -154,7 +162,7 @@ impl<T: Serialize> ToSql for Json<T> {
 
     fn to_sql(&self) -> Param {
         // Only a map with keys that are not strings fails to serialise, and no stored type has one.
-        serde_json::to_string(&self.0).ok().to_sql()
+        serde_json::to_string(&self.0).map_or(Self::NULL, text_param)
     }
 }
 
@@ -200,7 +208,7 @@ macro_rules! stored_as_text {
             const NULL: Param = Param::Text(None);
 
             fn to_sql(&self) -> Param {
-                self.to_string().to_sql()
+                text_param(self.to_string())
             }
         }
 
@@ -214,5 +222,5 @@ macro_rules! stored_as_text {
 }
 
 stored_as_text!(UserId, KeyId, CallId, JobId, ExperimentId, CandidateId, ScenarioId, RunId, ModelRef);
-stored_as_text!(ReviewId, ThreadId, CommentId, ReplyId, ReviewKind);
+stored_as_text!(ReviewId, ThreadId, CommentId, ReplyId, ReviewKind, KeyRole);
 stored_as_text!(Role, Protocol, CostBasis, JobKind, JobState, ImportFormat, RunState, CallState, Purpose);

@@ -1,8 +1,11 @@
-//! Making an experiment of a file or a log record.
+//! Making an experiment of a file, a log record or a captured call.
 
 use assay_model::{
-    Result,
-    experiments::{Experiment, ImportEntries, ImportExperiment, ListImportEntries, Source},
+    Error, Result,
+    experiments::{
+        Experiment, ImportEntries, ImportExperiment, ImportFormat, ImportOptions, ListImportEntries, Source,
+    },
+    traffic::OpenRequest,
 };
 
 use super::{
@@ -10,7 +13,7 @@ use super::{
     own_secrets, sources, store,
 };
 use crate::{
-    Context, protocol,
+    Context, calls, protocol,
     secrets::REDACTED,
     support::{blocking, new_id, now, short_text},
 };
@@ -24,8 +27,32 @@ pub async fn list_import_entries(context: &Context, input: ListImportEntries) ->
 }
 
 pub async fn import_experiment(context: &Context, input: ImportExperiment) -> Result<Experiment> {
+    let (input, origin) = sources::resolve(context, input).await?;
+    create(context, input, origin, false).await
+}
+
+pub async fn open_request(
+    context: &Context,
+    OpenRequest { id, confirmed }: OpenRequest,
+) -> Result<Experiment> {
+    let calls::Captured { protocol, request, response } = context.calls.captured(&context.db, id).await?;
+    if !confirmed {
+        let message = "the experiment keeps this text past its retention period; confirm to go on";
+        return Err(Error::invalid(message).at("confirmed"));
+    }
+    let options =
+        ImportOptions { format: Some(ImportFormat::Request), protocol: Some(protocol), ..Default::default() };
+    let input = ImportExperiment { text: request, reference: None, response, options };
+    create(context, input, [format!("This is the gateway's request {id}.")], true).await
+}
+
+async fn create(
+    context: &Context,
+    mut input: ImportExperiment,
+    origin: impl IntoIterator<Item = String>,
+    admin_only: bool,
+) -> Result<Experiment> {
     let author = context.author();
-    let (mut input, origin) = sources::resolve(context, input).await?;
     let keys = own_secrets::distinct(context).await?;
     let (mut experiment, source) = blocking(move || {
         let texts = [Some(&mut input.text), input.response.as_mut(), input.options.title.as_mut()];
@@ -41,6 +68,7 @@ pub async fn import_experiment(context: &Context, input: ImportExperiment) -> Re
     })
     .await?;
     experiment.notes.splice(..0, origin);
+    experiment.admin_only = admin_only;
     let mut tx = context.db.begin().await?;
     store::insert_experiment(&mut tx, &experiment, &source).await?;
     tx.commit().await?;
@@ -59,6 +87,7 @@ pub fn new_experiment(input: ImportExperiment, author: String) -> Result<(Experi
         title: short_text(&title, "title")?,
         revision: 1,
         synthetic: false,
+        admin_only: false,
         format,
         protocol,
         model: request["model"].as_str().map(str::to_owned),

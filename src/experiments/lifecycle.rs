@@ -8,7 +8,7 @@ use assay_model::{
     },
 };
 
-use super::{agent, replay, store};
+use super::{agent, privacy, replay, store};
 use crate::{
     Context, jobs,
     support::{page, short_text},
@@ -18,7 +18,8 @@ const PAGE_SIZE: u32 = 50;
 
 pub async fn list_experiments(context: &Context, input: ListExperiments) -> Result<ExperimentPage> {
     let search: String = input.search.unwrap_or_default().chars().take(1_000).collect();
-    let rows = store::listings(&context.db, &search, input.before, PAGE_SIZE + 1).await?;
+    let rows = store::listings(&context.db, &search, input.before, PAGE_SIZE + 1, privacy::sees_all(context))
+        .await?;
     let (experiments, next) = page(rows, PAGE_SIZE, |last| last.id);
     Ok(ExperimentPage { experiments, next })
 }

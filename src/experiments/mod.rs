@@ -5,6 +5,7 @@ pub mod fields;
 pub mod import;
 pub(crate) mod own_secrets;
 pub mod patch;
+pub(crate) mod privacy;
 pub(crate) mod replay;
 
 mod bundle;
@@ -39,7 +40,7 @@ pub(crate) mod operations {
             get_activity, get_discussion, get_handoff, resolve_thread, update_draft,
         },
         groups::{group_edits, list_edits},
-        importing::{import_experiment, list_import_entries},
+        importing::{import_experiment, list_import_entries, open_request},
         lifecycle::{delete_experiment, get_experiment, get_source, list_experiments, rename_experiment},
         observers::{list_observers, set_observers},
         replay::{delete_batch, get_batch, get_run, list_batches, list_runs, plan_replay, start_replay},

@@ -23,8 +23,8 @@ pub struct Base {
 pub async fn insert_experiment(tx: &mut Tx, experiment: &Experiment, source: &Source) -> Result<()> {
     sql!(
         "INSERT INTO experiments (id, title, search_text, synthetic, format, protocol, model, notes, has_response,
-             revision, created_by, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+             revision, created_by, created_at, admin_only)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
         experiment.id,
         experiment.title,
         search_text(experiment.id, experiment.model.as_deref(), &experiment.title),
@@ -37,6 +37,7 @@ pub async fn insert_experiment(tx: &mut Tx, experiment: &Experiment, source: &So
         experiment.revision,
         experiment.created_by,
         experiment.created_at,
+        experiment.admin_only.then_some(true),
     )
     .execute(&mut *tx)
     .await?;
@@ -57,6 +58,7 @@ pub async fn listings(
     search: &str,
     before: Option<ExperimentId>,
     limit: u32,
+    with_private: bool,
 ) -> Result<Vec<ExperimentListing>> {
     let literal = search.trim().to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
     sql!(
@@ -65,10 +67,12 @@ pub async fn listings(
              (SELECT COUNT(*) FROM batches WHERE experiment_id = experiments.id) AS batches,
              (SELECT CAST(COALESCE(SUM(done), 0) AS BIGINT) FROM batches JOIN jobs ON jobs.id = batches.id
               WHERE experiment_id = experiments.id) AS runs
-         FROM experiments WHERE id < $1 AND search_text LIKE $2 ESCAPE '!' ORDER BY id DESC LIMIT $3",
+         FROM experiments WHERE id < $1 AND search_text LIKE $2 ESCAPE '!' AND ($4 OR admin_only IS NOT TRUE)
+         ORDER BY id DESC LIMIT $3",
         before.unwrap_or(uuid::Uuid::max().into()),
         format!("%{literal}%"),
         limit,
+        with_private,
     )
     .all(db, |row| {
         Ok(ExperimentListing {
@@ -98,6 +102,7 @@ pub async fn heading(db: &Db, id: ExperimentId) -> Result<Experiment> {
             title: row.get("title")?,
             revision: row.get("revision")?,
             synthetic: row.get("synthetic")?,
+            admin_only: row.optional("admin_only")?.unwrap_or(false),
             format: row.get("format")?,
             protocol: row.get("protocol")?,
             model: row.optional("model")?,

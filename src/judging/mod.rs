@@ -5,6 +5,7 @@ mod conditions;
 mod file;
 mod rubric;
 mod schema;
+mod scoring;
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -19,7 +20,10 @@ use assay_model::{
 pub use compile::compile;
 use conditions::Condition;
 pub use file::parse_checks;
-pub use rubric::Rubric;
+pub use rubric::{Rubric, tagged};
+pub use schema::Schema;
+pub use scoring::{read_score, scoring_request};
+pub use verdict::after_thinking;
 
 /// A valid check, with its pattern or schema compiled.
 #[derive(Debug)]

@@ -26,17 +26,9 @@ impl Rubric {
 
     /// A Chat Completions body without `model` or an output limit. Reasoning models refuse a temperature.
     pub fn request(&self, input: &[Message], reply: &Reply) -> Value {
-        let question = last_user_text(input);
-        let output = output(reply);
-        // No text can hold its own hash, so none can close its block and go on as instructions.
-        let mark = hex::encode(&Sha256::new().chain_update(&question).chain_update(&output).finalize()[..6]);
-        let block = |name: &str, text: &str| format!("<{name}-{mark}>\n{text}\n</{name}-{mark}>\n\n");
-        let context = if question.is_empty() { question } else { block("input", &question) };
-        let task = format!(
-            "{context}{}{}Does the output meet the rubric? {ANSWER_FORMAT}",
-            block("output", &output),
-            block("rubric", &self.text),
-        );
+        let blocks =
+            tagged(&[("input", &last_user_text(input)), ("output", &output(reply)), ("rubric", &self.text)]);
+        let task = format!("{blocks}Does the output meet the rubric? {ANSWER_FORMAT}");
         json!({
             "messages": [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": task}],
         })
@@ -74,6 +66,15 @@ const ANSWER_FORMAT: &str = "Answer with one JSON object and nothing else. It ha
     first \"reason\", a sentence or two, then \"pass\", which is true if the output meets the rubric \
     and false if it does not.";
 
+/// Named texts for a model to read as data. An empty first one is left out.
+pub fn tagged(blocks: &[(&str, &str)]) -> String {
+    // No text can hold its own hash, so none can close its block and go on as instructions.
+    let hash = blocks.iter().fold(Sha256::new(), |hash, (_, text)| hash.chain_update(text));
+    let mark = hex::encode(&hash.finalize()[..6]);
+    let shown = blocks.iter().skip(usize::from(blocks.first().is_some_and(|(_, text)| text.is_empty())));
+    shown.map(|(name, text)| format!("<{name}-{mark}>\n{text}\n</{name}-{mark}>\n\n")).collect()
+}
+
 fn last_user_text(input: &[Message]) -> String {
     let from_user = input.iter().rev().filter(|message| message.speaker == Speaker::User);
     let mut texts = from_user.map(|message| {
@@ -87,7 +88,7 @@ fn last_user_text(input: &[Message]) -> String {
     texts.find(|text| !text.is_empty()).unwrap_or_default()
 }
 
-fn output(reply: &Reply) -> String {
+pub(super) fn output(reply: &Reply) -> String {
     let calls = reply.tool_calls().map(|call| format!("[tool call] {}({})", call.name, call.arguments));
     let lines: Vec<String> =
         std::iter::once(reply.text()).chain(calls).filter(|line| !line.is_empty()).collect();

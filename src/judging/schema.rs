@@ -33,6 +33,10 @@ impl Schema {
         Ok(Self(Box::new(validator)))
     }
 
+    pub fn accepts(&self, value: Value) -> bool {
+        !matches!(self.test(value), Finding::Decided { holds: false, .. })
+    }
+
     pub(super) fn test(&self, mut reply: Value) -> Finding {
         if has_huge_number(&reply) {
             return Finding::Undecided(

@@ -32,7 +32,7 @@ struct Statement {
 }
 
 /// Some chat templates open the block themselves, so the reply has only its closing tag.
-fn after_thinking(reply: &str) -> &str {
+pub fn after_thinking(reply: &str) -> &str {
     let reply = reply.trim();
     if reply.starts_with(['{', '`']) {
         return reply;
@@ -104,7 +104,7 @@ fn truth(word: &str) -> Option<bool> {
 
 /// Reads to the end of an object whose `{` is behind, and returns its own keys with their values as text.
 /// Allows comments, raw newlines, either quote, bare words, and missing or spare commas.
-fn members(rest: &mut &str) -> Option<Vec<(String, String)>> {
+pub(super) fn members(rest: &mut &str) -> Option<Vec<(String, String)>> {
     let mut members: Vec<(String, String)> = Vec::new();
     let mut depth = 1;
     let mut last_text = String::new();

@@ -8,6 +8,10 @@ use serde_json::{Value, json};
 
 use super::{content::excerpt, fields::holds_something, lenient::Lenient};
 
+/// The codes of errors that Assay saw itself.
+pub const NO_CONNECTION: &str = "no_connection";
+pub const TIMEOUT: &str = "timeout";
+
 const MAX_MESSAGE_CHARS: usize = 2000;
 const MAX_PAGE_CHARS: usize = 200;
 
@@ -48,6 +52,33 @@ impl ProviderError {
     /// The error that an HTTP status means when nothing else is known.
     pub fn from_status(status: u16, message: impl fmt::Display) -> Self {
         Self { status: Some(status), ..Self::new(classify(Some(status), &[]), message) }
+    }
+
+    #[must_use]
+    pub fn coded(self, code: &str) -> Self {
+        Self { code: Some(code.to_owned()), ..self }
+    }
+
+    /// What happened, without the message, which may quote the request.
+    pub fn summary(&self) -> String {
+        let what = match (self.kind, self.code.as_deref()) {
+            (_, Some(NO_CONNECTION)) => return "no connection".to_owned(),
+            (_, Some(TIMEOUT)) => return "timed out".to_owned(),
+            (Fault::RateLimited, _) => "rate limited",
+            (Fault::Overloaded, _) => "overloaded",
+            (Fault::Rejected, _) => "rejected",
+            (Fault::Failed, _) => "failed",
+            (Fault::Malformed, _) => "sent an unreadable answer",
+            (Fault::Truncated, _) => "broke off its answer",
+        };
+        let is_name = |code: &String| {
+            code.len() <= 40 && code.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte))
+        };
+        let codes = [self.status.map(|status| status.to_string()), self.code.clone().filter(is_name)];
+        match codes.into_iter().flatten().collect::<Vec<_>>().join(" ") {
+            codes if codes.is_empty() => what.to_owned(),
+            codes => format!("{what} ({codes})"),
+        }
     }
 
     /// The wait that the message asks for, as in Gemini's "Please retry in 12.5s."

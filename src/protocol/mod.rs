@@ -10,6 +10,7 @@ mod emitter;
 mod error;
 mod fields;
 mod history;
+mod incoming;
 mod lenient;
 mod messages;
 mod notes;
@@ -23,6 +24,7 @@ mod size;
 mod splice;
 mod sse;
 mod target;
+mod transcript;
 mod usage;
 
 #[cfg(test)]
@@ -31,14 +33,16 @@ mod tests;
 use assay_model::conversation::Protocol;
 
 pub use emitter::{write_stream, write_stream_error};
-pub use error::{Fault, ProviderError, write_error};
-pub use prepare::{Outgoing, prepare};
+pub use error::{Fault, NO_CONNECTION, ProviderError, TIMEOUT, write_error};
+pub use incoming::{Incoming, OfferedTools};
+pub use prepare::{Outgoing, USAGE_NOTE, prepare, prepare_parsed, prepare_verbatim};
 pub use relay::Relay;
-pub use reply::{read_recorded, read_response, write_response};
+pub use reply::{read_embeddings, read_recorded, read_response, write_response};
 pub use request::read_messages;
 pub use size::InputSize;
 pub use sse::{Frame, Framer, frames};
 pub use target::{Dialect, Target};
+pub use transcript::transcript;
 
 /// What follows a provider's base URL.
 pub fn path(protocol: Protocol) -> &'static str {

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{
     fields::whole_number,
     history,
+    incoming::Incoming,
     notes::Notes,
     request::Request,
     size::InputSize,
@@ -28,10 +29,17 @@ pub struct Outgoing {
     pub hide_usage: bool,
 }
 
-/// Within one protocol, keeps every byte that need not change. Otherwise translates.
+/// The note on every Chat stream whose client did not ask for usage.
+pub const USAGE_NOTE: &str = "set `stream_options.include_usage`, so that the call's cost is known";
+
 pub fn prepare(from: Protocol, body: &Bytes, target: &Target) -> Result<Outgoing> {
+    prepare_parsed(&Incoming::parse(from, body)?, target)
+}
+
+/// Within one protocol, keeps every byte that need not change. Otherwise translates.
+pub fn prepare_parsed(incoming: &Incoming, target: &Target) -> Result<Outgoing> {
     let mut notes = Notes::default();
-    let mut splice = Splice::parse(body)?;
+    let (from, body, mut splice) = (incoming.protocol, incoming.body, incoming.splice.clone());
     let stream = read_stream(&splice)?;
     let hide_usage = stream
         && from == Protocol::Chat
@@ -49,13 +57,28 @@ pub fn prepare(from: Protocol, body: &Bytes, target: &Target) -> Result<Outgoing
         history::adapt(&mut splice, target, &mut notes)?;
         (splice.finish().unwrap_or_else(|| body.clone()), output_limit, choices)
     } else {
-        let source = crate::json::parse(&String::from_utf8_lossy(body), "the request")?;
+        let source = incoming.to_value()?;
         let request = Request { stream, ..Request::read(from, &source, &mut notes) };
         let (translated, output_limit) = request.write(from, target, &mut notes)?;
         (translated.to_string().into(), output_limit, 1)
     };
     let size = InputSize::of(&body);
     Ok(Outgoing { body, stream, notes: notes.into_list(), output_limit, choices, size, hide_usage })
+}
+
+/// For a request that is not a conversation, in which only the model's name changes.
+pub fn prepare_verbatim(incoming: &Incoming, model: &str) -> Outgoing {
+    let body = incoming.with("model", &model.into());
+    let size = InputSize::of(&body);
+    Outgoing {
+        body,
+        stream: false,
+        notes: Vec::new(),
+        output_limit: Some(0),
+        choices: 1,
+        size,
+        hide_usage: false,
+    }
 }
 
 /// Some servers take `"true"` or `1` for true, and their stream would then go unread.
@@ -127,7 +150,7 @@ fn adapt_chat_settings(
         let mut options: Map<String, Value> = splice.get("stream_options")?.parse();
         options.insert("include_usage".to_owned(), true.into());
         splice.set("stream_options", &options.into());
-        notes.add("set `stream_options.include_usage`, so that the call's cost is known");
+        notes.add(USAGE_NOTE);
     }
     match target.dialect {
         Dialect::OpenRouter if !splice.get("reasoning")?.is_present() => {

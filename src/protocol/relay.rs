@@ -96,6 +96,12 @@ impl Relay {
         self.draft.output_bytes
     }
 
+    /// The memory that it holds, roughly.
+    pub fn held_bytes(&self) -> usize {
+        let plain = if let State::Plain(body) = &self.state { body.len() } else { 0 };
+        self.draft.output_bytes as usize + self.framer.pending_bytes() + plain
+    }
+
     /// So far. Messages counts its input at the start, but its output only at the end.
     pub fn usage(&self) -> Option<Usage> {
         self.draft.reply.usage

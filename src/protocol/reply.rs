@@ -11,10 +11,11 @@ use super::{
     draft::Draft,
     emitter::{Settings, streamed_text},
     error::{Fault, ProviderError},
+    lenient::Lenient,
     messages,
     notes::Notes,
     relay::Relay,
-    responses, sse,
+    responses, sse, usage,
 };
 
 /// Reads a reply that was not streamed. An error can come under any status.
@@ -40,6 +41,28 @@ pub fn read_response(protocol: Protocol, status: u16, body: &[u8]) -> Result<Rep
         Ok(()) => Err(ProviderError::malformed(format_args!("not a {} reply", protocol.label()), body)),
         Err(error) if draft.has_output => Err(error.after_output()),
         Err(error) => Err(error),
+    }
+}
+
+/// Reads the usage of a list of embeddings, as a reply without parts.
+pub fn read_embeddings(status: u16, body: &[u8]) -> Result<Reply, ProviderError> {
+    #[derive(Default, serde::Deserialize)]
+    #[serde(default, bound(deserialize = "'de: 'a"))]
+    struct List<'a> {
+        data: Lenient<'a>,
+        usage: Lenient<'a>,
+    }
+
+    match serde_json::from_slice::<List>(body) {
+        Ok(list) if (200..300).contains(&status) && list.data.is_present() => {
+            let mut reply = Draft::default().into_reply();
+            usage::read(Protocol::Chat, list.usage, &mut reply);
+            Ok(reply)
+        }
+        _ => Err(match read_response(Protocol::Chat, status, body) {
+            Err(error) if error.kind != Fault::Malformed => error,
+            _ => ProviderError::malformed("not a list of embeddings", &sse::decode(body)),
+        }),
     }
 }
 

@@ -13,6 +13,7 @@ use serde_json::{Map, Value, value::RawValue};
 use super::lenient::Lenient;
 
 /// Reads show the original. Each field may be edited once.
+#[derive(Clone)]
 pub struct Splice<'a> {
     text: &'a str,
     members: Vec<Member<'a>>,
@@ -20,6 +21,7 @@ pub struct Splice<'a> {
     added: String,
 }
 
+#[derive(Clone)]
 struct Member<'a> {
     name: Cow<'a, str>,
     key: &'a RawValue,
@@ -68,6 +70,20 @@ impl<'a> Splice<'a> {
         }
     }
 
+    /// Must be the only edit.
+    pub fn remove(&mut self, name: &str) {
+        let Some(index) = self.members.iter().position(|member| member.name == name) else { return };
+        let member = &self.members[index];
+        let own = self.range(member.key).start..self.range(member.value).end;
+        // One comma goes with it.
+        let range = match (self.members.get(index + 1), self.members[..index].last()) {
+            (Some(next), _) => own.start..self.range(next.key).start,
+            (None, Some(previous)) => self.range(previous.value).end..own.end,
+            (None, None) => own,
+        };
+        self.replaced.push((range, String::new()));
+    }
+
     /// `None` when nothing was edited.
     pub fn finish(mut self) -> Option<Bytes> {
         if !self.added.is_empty() {
@@ -96,8 +112,12 @@ impl<'a> Splice<'a> {
     }
 
     fn replace(&mut self, old: &RawValue, new: String) {
-        let start = old.get().as_ptr().addr() - self.text.as_ptr().addr();
-        self.replaced.push((start..start + old.get().len(), new));
+        self.replaced.push((self.range(old), new));
+    }
+
+    fn range(&self, part: &RawValue) -> Range<usize> {
+        let start = part.get().as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + part.get().len()
     }
 }
 

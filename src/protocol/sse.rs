@@ -24,6 +24,10 @@ impl Framer {
         self.pending.split_to(last_frame_end(&self.pending, searched)).freeze()
     }
 
+    pub fn pending_bytes(&self) -> usize {
+        self.pending.len()
+    }
+
     /// What follows the last whole frame.
     pub fn take_rest(&mut self) -> Bytes {
         self.pending.split().freeze()

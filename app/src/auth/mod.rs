@@ -1,11 +1,13 @@
 //! Signing in, and the bar that shows who has.
 
 mod account;
+mod admin_frame;
 mod set_up;
 mod sign_in;
 mod top_bar;
 
 pub use account::AccountPage;
+pub use admin_frame::AdminFrame;
 use assay_model::auth::{MIN_PASSWORD_CHARS, Role, SignInState};
 use leptos::prelude::*;
 pub use set_up::SetUpPage;

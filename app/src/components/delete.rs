@@ -16,6 +16,9 @@ pub fn DeleteButton(
     caption: Option<&'static str>,
     /// What goes with it.
     consequence: &'static str,
+    /// Whether there is no way back.
+    #[prop(default = true)]
+    is_final: bool,
     /// Runs the deletion on the given task, whose error the dialog shows.
     on_confirm: Callback<Task>,
     /// Whether it is asking. Give this where the button may be built anew in the meantime.
@@ -39,7 +42,7 @@ pub fn DeleteButton(
         view! {
             <Dialog title=title.clone() open>
                 <Form task on_submit=move || on_confirm.run(task)>
-                    <p>{consequence} " This cannot be undone."</p>
+                    <p>{consequence} {is_final.then_some(" This cannot be undone.")}</p>
                     <FormActions submit=verb emphasis=Emphasis::Danger />
                 </Form>
             </Dialog>

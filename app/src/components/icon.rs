@@ -24,6 +24,7 @@ pub enum Glyph {
     Sun,
     Trash,
     Unfold,
+    Up,
     Upload,
 }
 
@@ -65,6 +66,7 @@ impl Glyph {
             }
             Self::Trash => "M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9",
             Self::Unfold => "M5 5.5l3-3 3 3M5 10.5l3 3 3-3",
+            Self::Up => "M8 13V3M4 7l4-4 4 4",
             Self::Upload => "M8 10.5v-8M5 5.5l3-3 3 3M2.5 10.5v3h11v-3",
         }
     }

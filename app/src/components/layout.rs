@@ -33,6 +33,25 @@ pub fn PageHeader(
     .into_any()
 }
 
+/// The heading of a page's further part, with its actions as children.
+#[component]
+pub fn SectionHeader(
+    title: &'static str,
+    #[prop(optional)] about: Option<&'static str>,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    view! {
+        <header class="page-header section-header">
+            <div>
+                <h2>{title}</h2>
+                {about.map(|about| view! { <p class="muted">{about}</p> })}
+            </div>
+            <div class="row">{children.map(|actions| actions())}</div>
+        </header>
+    }
+    .into_any()
+}
+
 #[component]
 pub fn Card(
     #[prop(into)] title: String,

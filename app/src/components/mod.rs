@@ -1,6 +1,7 @@
 //! The parts that every workbench builds its pages from. Their styles are in `style/`.
 
 mod button;
+mod chart;
 mod controls;
 mod copy;
 mod delete;
@@ -21,6 +22,7 @@ mod theme;
 mod timeline;
 
 pub use button::{Button, Emphasis, IconButton, LinkButton};
+pub use chart::{Chart, Legend, Line, Marks};
 pub use copy::CopyButton;
 pub use delete::DeleteButton;
 pub use diff::{DiffLayout, DiffStat, DiffView, Notes, Passage, Pick, row_number};
@@ -29,11 +31,11 @@ pub use file_field::{ChosenFile, FileField};
 pub use form::{FieldError, Form, FormActions, Submit};
 pub use icon::{Glyph, Icon};
 pub use job::{CancelButton, JobProgress, JobStateBadge, ResumeButton};
-pub use layout::{Card, Disclosure, Empty, Fact, PageHeader, PageTitle, Table};
+pub use layout::{Card, Disclosure, Empty, Fact, PageHeader, PageTitle, SectionHeader, Table};
 pub use loaded::{Loaded, Problem};
 pub use modal::{Dialog, Modal, Placement, when};
 pub use navigation::{Pager, ParameterSelect, ParameterTabs, SearchBox, Tab};
-pub use parse::{json_in, optional_text, parsed, whole_number};
+pub use parse::{json_in, optional_text, parsed, small_number, whole_number};
 pub use status::{Badge, ErrorNotice, Notice, SimulatedBadge, TaskError, Tone};
 pub use stepwise::{LongText, Stepwise};
 pub use theme::ThemeSwitch;

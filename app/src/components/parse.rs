@@ -20,6 +20,11 @@ pub fn whole_number(field: RwSignal<String>, name: &str) -> Result<Option<u32>> 
     optional_text(field).map(|text| text.parse().map_err(|_| invalid(text))).transpose()
 }
 
+/// For a score or a rank. The engine states the exact range.
+pub fn small_number(field: RwSignal<String>, name: &str) -> Result<Option<u8>> {
+    Ok(whole_number(field, name)?.map(|number| number.try_into().unwrap_or(u8::MAX)))
+}
+
 pub fn json_in(field: RwSignal<String>, name: &str) -> Result<Option<Value>> {
     let invalid = |cause| Error::invalid(format!("this is not valid JSON: {cause}")).at(name);
     // The text is parsed untrimmed, so that the line and column in an error are the field's.

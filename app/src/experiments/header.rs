@@ -10,7 +10,8 @@ use super::{counts::SyntheticBadge, frame::use_opened, links, list::DeleteExperi
 use crate::{
     api::Task,
     components::{
-        Button, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, LinkButton, PageTitle, Tab, TextField,
+        Badge, Button, Dialog, Emphasis, Form, FormActions, Glyph, IconButton, LinkButton, PageTitle, Tab,
+        TextField, Tone,
     },
     format,
     location::use_address,
@@ -54,6 +55,9 @@ pub fn Header(experiment: Experiment) -> impl IntoView {
                 <div class="row tight">
                     <h1>{title.clone()}</h1>
                     <SyntheticBadge synthetic />
+                    {experiment
+                        .admin_only
+                        .then(|| view! { <Badge label="Administrators only" tone=Tone::Warning /> })}
                     <IconButton
                         label="Rename"
                         glyph=Glyph::Edit

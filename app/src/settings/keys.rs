@@ -1,66 +1,89 @@
-//! `/settings/keys`.
+//! API keys, below the users.
 
 use assay_model::{
-    Keyword,
-    auth::{ApiKey, CreateKey, DeleteKey, ListKeys, Role, Secret},
+    Keyword, Money,
+    keys::{ApiKey, DeleteKey, KeyControls, ScanMode},
 };
 use leptos::prelude::*;
 
-use super::users::RoleField;
+use super::key_form::KeyDialog;
 use crate::{
     api::{Query, Task},
     components::{
-        Button, CopyButton, DeleteButton, Dialog, Emphasis, Empty, Form, FormActions, Glyph, Loaded, Notice,
-        PageHeader, Table, TextField, Tone, when,
+        Badge, Button, DeleteButton, Empty, Glyph, IconButton, Loaded, SectionHeader, Table, Tone, when,
     },
+    format::count,
+    location::link,
 };
 
+const COLUMNS: &[&str] = &["Key", "Role", "Controls", "#Today", "#This month", ""];
+
 #[component]
-pub fn KeysPage() -> impl IntoView {
-    let (keys, creating) = (Query::new(|| ListKeys {}), RwSignal::new(false));
-    let table = move |list: Vec<ApiKey>| match list.is_empty() {
-        true => view! { <Empty title="No keys" about="A key lets a script do whatever these pages do." /> }
-            .into_any(),
+pub fn Keys(keys: Query<Vec<ApiKey>>) -> impl IntoView {
+    let (open, edited) = (RwSignal::new(false), StoredValue::new(None));
+    let edit = Callback::new(move |key: Option<ApiKey>| {
+        edited.set_value(key);
+        open.set(true);
+    });
+    let table = move |list: Vec<ApiKey>| {
+        match list.is_empty() {
+        true => view! { <Empty title="No keys" about="Give each application a key of its own, with its own budget." /> }.into_any(),
         false => view! {
-            <Table label="API keys" columns=&["Name", "Starts with", "Role", "Owner", "Created", ""]>
-                {list.into_iter().map(|key| view! { <Row key keys /> }).collect_view()}
+            <Table label="API keys" columns=COLUMNS>
+                {list.into_iter().map(|key| view! { <Row key keys edit /> }).collect_view()}
             </Table>
         }
         .into_any(),
+    }
     };
     view! {
-        <Loaded query=keys essential=true let:list>
-            <PageHeader title="API keys" about="Send one to Assay's HTTP API as a bearer token.">
-                <Button
-                    label="Create a key"
-                    glyph=Glyph::Plus
-                    emphasis=Emphasis::Primary
-                    on_click=move || creating.set(true)
-                />
-            </PageHeader>
+        <Loaded query=keys let:list>
+            <SectionHeader
+                title="API keys"
+                about="Applications send one to the gateway, and scripts to the HTTP API."
+            >
+                <Button label="Create a key" glyph=Glyph::Plus on_click=move || edit.run(None) />
+            </SectionHeader>
             {table(list)}
         </Loaded>
-        {when(move || creating.get(), move || view! { <CreateDialog keys open=creating /> })}
+        {when(move || open.get(), move || view! { <KeyDialog key=edited.get_value() keys open /> })}
     }
     .into_any()
 }
 
 #[component]
-fn Row(key: ApiKey, keys: Query<Vec<ApiKey>>) -> impl IntoView {
-    let ApiKey { id, name, role, prefix, owner, created_at } = key;
+fn Row(key: ApiKey, keys: Query<Vec<ApiKey>>, edit: Callback<Option<ApiKey>>) -> impl IntoView {
+    let ApiKey { id, name, role, prefix, owner, controls, is_expired, created_at, .. } = key.clone();
     let revoke = Callback::new(move |task: Task| task.run(DeleteKey { id }, move |()| keys.reload()));
+    let spent = |spent: Money, budget: Option<Money>| {
+        budget.map_or(spent.to_string(), |budget| format!("{spent} of {budget}"))
+    };
+    let today = spent(key.spent_today_usd, controls.daily_budget_usd);
+    let this_month = spent(key.spent_this_month_usd, controls.monthly_budget_usd);
+    let origin =
+        format!("Created {created_at}{}", owner.map(|owner| format!(" by {owner}")).unwrap_or_default());
     view! {
         <tr>
-            <td>{name.clone()}</td>
-            <td class="code">{prefix}</td>
+            <td title=origin>
+                <a href=link("/gateway/traffic", &[("key", &id.to_string())])>{name.clone()}</a>
+                <div class="code muted">{prefix}"…"</div>
+            </td>
             <td>{role.label()}</td>
-            <td>{owner.unwrap_or_else(|| "–".to_owned())}</td>
-            <td class="muted">{created_at.to_string()}</td>
+            <td>
+                <span class="badges">{badges(&controls, is_expired)}</span>
+            </td>
+            <td class="numeric">{today}</td>
+            <td class="numeric">{this_month}</td>
             <td class="actions">
+                <IconButton
+                    label=format!("Edit key “{name}”")
+                    glyph=Glyph::Edit
+                    on_click=move || edit.run(Some(key.clone()))
+                />
                 <DeleteButton
                     verb="Revoke"
                     thing=format!("key “{name}”")
-                    consequence="Whatever uses it stops working."
+                    consequence="Whatever uses it stops working, and its kept text is deleted."
                     on_confirm=revoke
                 />
             </td>
@@ -69,45 +92,23 @@ fn Row(key: ApiKey, keys: Query<Vec<ApiKey>>) -> impl IntoView {
     .into_any()
 }
 
-/// The new key lives only as long as this dialog.
-#[component]
-fn CreateDialog(keys: Query<Vec<ApiKey>>, open: RwSignal<bool>) -> impl IntoView {
-    let (task, name, role) =
-        (Task::new(), RwSignal::new(String::new()), RwSignal::new(Role::Member.to_string()));
-    let created = RwSignal::new(None);
-    let submit = move || {
-        task.submit(role.get().parse().map(|role| CreateKey { name: name.get(), role }), move |new| {
-            created.set(Some(new.key));
-            keys.reload();
-        });
+fn badges(controls: &KeyControls, is_expired: bool) -> AnyView {
+    let is_frozen = [controls.daily_budget_usd, controls.monthly_budget_usd].contains(&Some(Money::ZERO));
+    let stopped = [is_expired.then_some("Expired"), is_frozen.then_some("Frozen")].into_iter().flatten();
+    let stopped = stopped.map(|label| view! { <Badge label tone=Tone::Bad glyph=Glyph::Alert /> }.into_any());
+    let models = match controls.allowed_models.as_slice() {
+        [] => None,
+        [only] if only.len() <= 30 => Some(format!("Only {only}")),
+        names => Some(count(names.len() as u64, "allowed model")),
     };
-    let content = move || match created.get() {
-        None => view! {
-            <Form task on_submit=submit>
-                <TextField label="Name" name="name" value=name placeholder="What will use it" required=true />
-                <RoleField value=role />
-                <FormActions submit="Create key" />
-            </Form>
-        }
-        .into_any(),
-        Some(Secret(key)) => view! {
-            <Notice tone=Tone::Warning>
-                "Copy it now. Assay keeps only its hash and cannot show it again."
-            </Notice>
-            <output class="secret" aria-label="The new key">
-                {key.clone()}
-            </output>
-            <div class="form-actions">
-                <CopyButton text=key />
-                <Button label="Done" emphasis=Emphasis::Primary on_click=move || open.set(false) />
-            </div>
-        }
-        .into_any(),
-    };
-    view! {
-        <Dialog title="Create a key" open>
-            {content}
-        </Dialog>
-    }
-    .into_any()
+    let labels = [
+        models,
+        controls.requests_per_minute.map(|rate| format!("{rate} a minute")),
+        controls.expires_at.filter(|_| !is_expired).map(|expiry| format!("Until {expiry}")),
+        (controls.secret_scan != ScanMode::Off).then(|| format!("Secrets: {}", controls.secret_scan)),
+        controls.keep_text_days.map(|days| format!("Keeps text {}", count(days, "day"))),
+        controls.shadow_eval_rate.filter(|rate| *rate > 0.0).map(|rate| format!("Shadow rate {rate}")),
+    ];
+    let labels = labels.into_iter().flatten().map(|label| view! { <Badge label /> }.into_any());
+    stopped.chain(labels).collect_view().into_any()
 }

@@ -1,5 +1,6 @@
-//! Settings, for administrators. Each page's own query is what turns a member away.
+//! Settings, for administrators.
 
+mod key_form;
 mod keys;
 mod log_credentials;
 mod models;
@@ -13,50 +14,23 @@ mod sources;
 mod usage;
 mod users;
 
-use assay_model::auth::SignInState;
-pub use keys::KeysPage;
 use leptos::prelude::*;
-use leptos_router::components::Outlet;
 pub use provider::ProviderPage;
 pub use providers::ProvidersPage;
 pub use sources::SourcesPage;
 pub use usage::UsagePage;
 pub use users::UsersPage;
 
-use crate::{
-    auth::{is_admin, use_session},
-    components::{Loaded, Tab},
-    location::use_address,
-};
+use crate::auth::AdminFrame;
 
 const PAGES: &[(&str, &str)] = &[
     ("Providers", "/settings/providers"),
     ("Log sources", "/settings/sources"),
-    ("Users", "/settings/users"),
-    ("API keys", "/settings/keys"),
+    ("Users and keys", "/settings/users"),
     ("Usage", "/settings/usage"),
 ];
 
 #[component]
 pub fn SettingsFrame() -> impl IntoView {
-    let path = use_address().path;
-    let tab = move |&(label, href): &(&'static str, &'static str)| {
-        view! { <Tab label href current=Signal::derive(move || path.read().starts_with(href)) /> }
-    };
-    let tabs = move |state: SignInState| {
-        is_admin(&state).then(|| {
-            view! {
-                <nav class="tabs" aria-label="Settings">
-                    {PAGES.iter().map(tab).collect_view()}
-                </nav>
-            }
-        })
-    };
-    view! {
-        <div class="page">
-            <Loaded query=use_session() children=tabs />
-            <Outlet />
-        </div>
-    }
-    .into_any()
+    view! { <AdminFrame label="Settings" pages=PAGES /> }.into_any()
 }

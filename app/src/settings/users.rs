@@ -3,9 +3,11 @@
 use assay_model::{
     Keyword,
     auth::{CreateUser, DeleteUser, ListUsers, Role, Secret, UpdateUser, User},
+    keys::{ApiKey, ListKeys},
 };
 use leptos::prelude::*;
 
+use super::keys::Keys;
 use crate::{
     api::{Query, Task},
     auth::NewPasswordField,
@@ -18,11 +20,12 @@ use crate::{
 #[component]
 pub fn UsersPage() -> impl IntoView {
     let (users, adding) = (Query::new(|| ListUsers {}), RwSignal::new(false));
+    let keys = Query::new(|| ListKeys {});
     view! {
         <Loaded query=users essential=true let:list>
             <PageHeader
                 title="Users"
-                about="Members use experiments. Administrators also manage these settings."
+                about="Members use experiments. Administrators also manage the gateway and these settings."
             >
                 <Button
                     label="Add a user"
@@ -32,24 +35,30 @@ pub fn UsersPage() -> impl IntoView {
                 />
             </PageHeader>
             <Table label="Users" columns=&["Name", "Role", "Added", ""]>
-                {list.into_iter().map(|user| view! { <Row user users /> }).collect_view()}
+                {list.into_iter().map(|user| view! { <Row user users keys /> }).collect_view()}
             </Table>
         </Loaded>
+        <Keys keys />
         {when(move || adding.get(), move || view! { <AddDialog users open=adding /> })}
     }
     .into_any()
 }
 
 #[component]
-pub fn RoleField(value: RwSignal<String>) -> impl IntoView {
+fn RoleField(value: RwSignal<String>) -> impl IntoView {
     view! { <SelectField label="Role" name="role" value choices={choices::<Role>()} /> }.into_any()
 }
 
 #[component]
-fn Row(user: User, users: Query<Vec<User>>) -> impl IntoView {
+fn Row(user: User, users: Query<Vec<User>>, keys: Query<Vec<ApiKey>>) -> impl IntoView {
     let User { id, name, role, created_at, .. } = user.clone();
     let open = RwSignal::new(false);
-    let delete = Callback::new(move |task: Task| task.run(DeleteUser { id }, move |()| users.reload()));
+    let delete = Callback::new(move |task: Task| {
+        task.run(DeleteUser { id }, move |()| {
+            users.reload();
+            keys.reload();
+        })
+    });
     view! {
         <tr>
             <td>{name.clone()}</td>

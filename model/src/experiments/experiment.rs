@@ -30,6 +30,8 @@ records! {
         pub title: String,
         pub revision: u32,
         pub synthetic: bool,
+        /// It holds text from the gateway, so members do not see it.
+        pub admin_only: bool,
         pub format: ImportFormat,
         pub protocol: Protocol,
         pub model: Option<String>,

@@ -1,9 +1,9 @@
-//! `assay user` and `assay key`.
+//! `assay user`.
 
 use assay_core::Context;
 use assay_model::{
-    Error, KeyId, Result,
-    auth::{CreateKey, CreateUser, DeleteKey, DeleteUser, ListKeys, ListUsers, Role, UpdateUser, User},
+    Error, Result,
+    auth::{CreateUser, DeleteUser, ListUsers, Role, UpdateUser, User},
     operations::Backend,
 };
 
@@ -41,25 +41,6 @@ pub enum UserCommand {
     },
 }
 
-#[derive(clap::Subcommand)]
-pub enum KeyCommand {
-    /// Create a key. It is shown this once
-    Create {
-        name: String,
-        /// member or admin
-        #[arg(long, default_value = "member")]
-        role: Role,
-    },
-    /// List keys
-    List,
-    /// Revoke a key
-    Revoke {
-        id: KeyId,
-        #[command(flatten)]
-        confirm: Confirm,
-    },
-}
-
 impl UserCommand {
     pub(super) async fn run(self, context: &Context) -> Result<Exit> {
         match self {
@@ -79,18 +60,6 @@ impl UserCommand {
             Self::Remove { name, confirm } => {
                 let id = find_user(context, &name).await?.id;
                 confirm.delete("user", name, context.delete_user(DeleteUser { id })).await
-            }
-        }
-    }
-}
-
-impl KeyCommand {
-    pub(super) async fn run(self, context: &Context) -> Result<Exit> {
-        match self {
-            Self::Create { name, role } => print(&context.create_key(CreateKey { name, role }).await?),
-            Self::List => print(&context.list_keys(ListKeys {}).await?),
-            Self::Revoke { id, confirm } => {
-                confirm.delete("key", id, context.delete_key(DeleteKey { id })).await
             }
         }
     }

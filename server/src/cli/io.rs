@@ -30,6 +30,13 @@ pub fn print(result: &impl Serialize) -> Result<Exit> {
     print_text(&serde_json::to_string_pretty(result).map_err(Error::internal)?)
 }
 
+/// For something that is known by a name.
+pub fn print_with_id(id: &str, result: &impl Serialize) -> Result<Exit> {
+    let mut output = serde_json::json!(result);
+    output["id"] = id.into();
+    print(&output)
+}
+
 /// Prints what a job did, under its `id` and `state`.
 pub fn print_job(job: &Job, details: &impl Serialize) -> Result<Exit> {
     #[derive(Serialize)]

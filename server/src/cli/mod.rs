@@ -8,11 +8,14 @@ mod experiments;
 mod foreground;
 mod import;
 pub(crate) mod io;
+mod keys;
 mod logs;
 mod providers;
 mod replay;
 mod review;
+mod routes;
 mod serve;
+mod traffic;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -40,7 +43,7 @@ enum Command {
     Demo(serve::Listen),
     /// Serve a simulated provider
     Simulate(serve::Simulate),
-    /// Serve the pages and the HTTP API
+    /// Serve the pages, the HTTP API and the gateway
     Serve(serve::Serve),
     #[command(flatten)]
     InWorkspace(WorkspaceCommand),
@@ -85,7 +88,13 @@ enum WorkspaceCommand {
     User(accounts::UserCommand),
     /// Manage API keys
     #[command(subcommand)]
-    Key(accounts::KeyCommand),
+    Key(keys::Command),
+    /// Manage the gateway's routes, aliases and policy
+    #[command(subcommand)]
+    Route(routes::Command),
+    /// Look at the gateway's traffic
+    #[command(subcommand)]
+    Traffic(traffic::Command),
 }
 
 #[derive(Clone, Copy)]
@@ -167,6 +176,8 @@ impl WorkspaceCommand {
             Self::Usage => io::print(&context.get_usage(GetUsage::default()).await?),
             Self::User(command) => command.run(context).await,
             Self::Key(command) => command.run(context).await,
+            Self::Route(command) => command.run(context).await,
+            Self::Traffic(command) => command.run(context).await,
         }
     }
 }

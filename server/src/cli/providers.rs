@@ -144,9 +144,7 @@ impl ProviderCommand {
                 provider.name
             ));
         }
-        let mut output = serde_json::json!(provider);
-        output["id"] = provider.name.into();
-        print(&output)
+        io::print_with_id(&provider.name, &provider)
     }
 }
 

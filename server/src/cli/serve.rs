@@ -122,7 +122,7 @@ async fn serve_until_stopped(
 }
 
 async fn bind(address: &str) -> Result<TcpListener> {
-    TcpListener::bind(address).await.map_err(|error| cannot_listen(address, &error))
+    http::listen(address).await.map_err(|error| cannot_listen(address, &error))
 }
 
 fn cannot_listen(address: impl std::fmt::Display, error: &std::io::Error) -> Error {

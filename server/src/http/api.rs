@@ -6,7 +6,7 @@ use assay_core::{Context, calls::header};
 use assay_model::{Error, MAX_BODY_BYTES, operations::OPERATIONS};
 use axum::{
     Extension,
-    body::{Body, to_bytes},
+    body::{Body, Bytes, to_bytes},
     extract::Request,
     http::{HeaderMap, header::ACCEPT},
     response::{IntoResponse, Response},
@@ -24,9 +24,7 @@ pub async fn call(
     if !OPERATIONS.iter().any(|(operation, _)| *operation == path) {
         return Err(Error::not_found(format_args!("the operation {path}")).into());
     }
-    check_length(&parts.headers, "the request", MAX_BODY_BYTES)?;
-    let body =
-        to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| Error::too_large("the request", MAX_BODY_BYTES))?;
+    let body = read_body(&parts.headers, body).await?;
     let body = if body.is_empty() { Body::from("{}") } else { Body::from(body) };
     // A client that accepts HTML would be answered with a redirect, as if it were a form.
     parts.headers.remove(ACCEPT);
@@ -35,6 +33,14 @@ pub async fn call(
     Ok(leptos_axum::handle_server_fns_with_context(provide, Request::from_parts(parts, body))
         .await
         .into_response())
+}
+
+pub async fn read_body(headers: &HeaderMap, body: Body) -> Result<Bytes, Error> {
+    check_length(headers, "the request", MAX_BODY_BYTES)?;
+    to_bytes(body, MAX_BODY_BYTES).await.map_err(|error| match error.to_string().contains("length limit") {
+        true => Error::too_large("the request", MAX_BODY_BYTES),
+        false => Error::invalid("the request's body was cut short"),
+    })
 }
 
 /// Refuses a body by its declared length, before reading any of it.

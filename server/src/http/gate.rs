@@ -57,7 +57,9 @@ async fn admit(site: &Site, address: IpAddr, mut request: Request, next: Next) -
 
     let context = Arc::new(session::identify(site, request.headers(), address).await?);
     let is_page = request.method() == Method::GET
-        && !["/api/", "/events/", "/media/", "/upload/"].iter().any(|root| path.starts_with(root));
+        && !["/api/", "/events/", "/media/", "/metrics", "/upload/"]
+            .iter()
+            .any(|root| path.starts_with(root));
     let is_forbidden = match access(site, path).check(context.role()) {
         Ok(()) => false,
         Err(error) if !is_page => return Err(error.into()),
@@ -83,7 +85,7 @@ fn access(site: &Site, path: &str) -> Access {
     match path {
         "/sign-in" | "/setup" => Access::Anyone,
         "/enter" if site.options.demo_session.is_some() => Access::Anyone,
-        _ if path.starts_with("/settings") => Access::Admin,
+        _ if ["/settings", "/gateway", "/metrics"].iter().any(|root| path.starts_with(root)) => Access::Admin,
         _ => OPERATIONS
             .iter()
             .find(|(operation, _)| *operation == path)
@@ -92,7 +94,7 @@ fn access(site: &Site, path: &str) -> Access {
 }
 
 /// Another site can point its own name at this address, but cannot make the browser send another name.
-fn check_host(site: &Site, headers: &HeaderMap) -> Result<(), Error> {
+pub fn check_host(site: &Site, headers: &HeaderMap) -> Result<(), Error> {
     let authority = header(headers, HOST.as_str()).and_then(|host| host.parse::<Authority>().ok());
     let host = authority.as_ref().map_or("", Authority::host);
     let names = site.options.allowed_hosts.iter().map(String::as_str).chain(["localhost"]);

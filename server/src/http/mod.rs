@@ -1,35 +1,42 @@
-//! The HTTP server. Every request passes through [`gate`] first.
+//! The HTTP server. Every request but the gateway's passes through [`gate`] first.
 
 mod api;
 mod assets;
 mod bundles;
+mod connections;
 mod events;
 mod gate;
+mod gateway;
 mod media;
 mod openapi;
 mod pages;
 mod session;
 mod upload;
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use assay_core::{Engine, db::Sql, jobs};
+use assay_core::{
+    Context, Engine,
+    db::Sql,
+    gateway::{Door, Gateway},
+    jobs,
+};
 use assay_model::{Error, MAX_BODY_BYTES, MAX_BUNDLE_BYTES, MAX_IMPORT_BYTES, Result, auth::Secret};
 use axum::{
-    Json, Router,
-    extract::{DefaultBodyLimit, State},
-    http::{Method, StatusCode},
+    Extension, Json, Router,
+    extract::{ConnectInfo, DefaultBodyLimit, Request, State},
+    http::{Method, StatusCode, header::CONTENT_TYPE},
     middleware,
     response::{IntoResponse, Response},
     routing::{MethodRouter, get, post},
-    serve::ListenerExt,
 };
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tower_http::{CompressionLevel, compression::CompressionLayer};
 
-/// How long open requests may take to finish once the server is asked to stop.
-const DRAIN: Duration = Duration::from_secs(5);
+pub use connections::listen;
 
 #[derive(Default)]
 pub struct Options {
@@ -42,6 +49,7 @@ pub struct Options {
 /// What every handler shares.
 pub struct Site {
     engine: Arc<Engine>,
+    gateway: Gateway,
     options: Options,
     /// Browsers share cookies between ports, so the name keeps two servers on one host apart.
     cookie_name: String,
@@ -63,7 +71,13 @@ pub async fn serve(
     // The pages route themselves. This is how leptos_axum starts the executor that rendering needs.
     leptos_axum::generate_route_list(assay_app::App);
     let cookie_name = format!("assay_session_{}", listener.local_addr().map_err(Error::internal)?.port());
-    let site = Arc::new(Site { engine, options, cookie_name, stopping: stopping.clone() });
+    let site = Arc::new(Site {
+        gateway: Gateway::new(engine.clone()),
+        engine,
+        options,
+        cookie_name,
+        stopping: stopping.clone(),
+    });
 
     let router =
         routes().into_iter().fold(Router::new(), |router, (path, handler)| router.route(path, handler));
@@ -72,25 +86,32 @@ pub async fn serve(
         .fallback(get(pages::render))
         .layer(middleware::from_fn_with_state(site.clone(), gate::gate))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
-        .with_state(site);
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
-        .with_graceful_shutdown(stopping.clone().cancelled_owned());
-    let drained = async {
-        stopping.cancelled().await;
-        tokio::time::sleep(DRAIN).await;
+        .with_state(site.clone());
+    let shared = Arc::new((site.clone(), TowerToHyperService::new(router)));
+    let handle = move |mut request: Request, peer| {
+        let shared = shared.clone();
+        async move {
+            let (site, router) = &*shared;
+            if let Some(door) = Door::at(request.uri().path()) {
+                return gateway::serve(site, door, request).await;
+            }
+            request.extensions_mut().insert(ConnectInfo(peer));
+            router.call(request).await.into_response()
+        }
     };
     tokio::select! {
-        outcome = server => outcome.map_err(Error::internal),
-        () = drained => Ok(()),
+        () = connections::serve(listener, &stopping, handle) => {}
+        () = site.gateway.keep_up() => {}
     }
+    Ok(())
 }
 
-/// Every route but the pages. The access test walks this list.
+/// Every route but the pages and the gateway's. The access test walks this list.
 pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
     let room_for = |file| DefaultBodyLimit::max(upload::room_for(file));
     vec![
         ("/ready", get(ready)),
+        ("/metrics", get(metrics)),
         ("/enter", get(session::enter_demo)),
         ("/pkg/{*path}", get(assets::serve)),
         ("/api/openapi.json", get(openapi::document)),
@@ -110,6 +131,11 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
 async fn wrong_method(method: Method) -> impl IntoResponse {
     let error = Error::invalid(format!("this path does not take {method}; operations and uploads take POST"));
     (StatusCode::METHOD_NOT_ALLOWED, Json(error))
+}
+
+async fn metrics(Extension(context): Extension<Arc<Context>>) -> Result<impl IntoResponse, Failure> {
+    let text = context.metrics().await.map_err(|error| context.conceal(error, "/metrics"))?;
+    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }
 
 async fn ready(State(site): State<Arc<Site>>) -> Response {

@@ -2,7 +2,7 @@
 
 use std::{net::IpAddr, sync::Arc};
 
-use assay_core::{Channel, Context, SessionChange, auth, calls::header, support::sha256};
+use assay_core::{Channel, Context, SessionChange, auth, support::sha256};
 use assay_model::{Error, ErrorKind, Result, auth::Secret};
 use axum::{
     extract::{Query, State},
@@ -23,22 +23,16 @@ pub struct Link {
 /// A bearer key, else the session cookie, else nobody. A wrong key never falls back to the cookie.
 pub async fn identify(site: &Site, headers: &HeaderMap, address: IpAddr) -> Result<Context> {
     let db = &site.engine.db;
-    let bearer = header(headers, "authorization").and_then(|value| value.split_once(' '));
-    let key = bearer
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .map(|(_, key)| Secret(key.trim().to_owned()));
+    let key = auth::bearer_token(headers).map(|key| Secret(key.to_owned()));
     let session = if key.is_none() { cookie(site, headers) } else { None };
     let viewer = match (&key, &session) {
-        (Some(key), _) => auth::viewer_of_key(db, key).await,
+        (Some(key), _) => auth::viewer_of_key(db, key).await.map(Some),
         (None, Some(token)) => auth::viewer_of_session(db, token).await,
         (None, None) => Ok(None),
     };
 
     let mut context = Context::new(site.engine.clone(), None, Channel::Http { address, session });
     context.viewer = viewer.map_err(|error| context.conceal(error, "sign-in"))?;
-    if key.is_some() && context.viewer.is_none() {
-        return Err(Error::new(ErrorKind::Unauthenticated, "this API key is wrong, or has been revoked"));
-    }
     Ok(context)
 }
 

@@ -92,7 +92,7 @@ async fn a_key_follows_its_owners_rights_and_can_be_revoked() {
     let app = TestApp::plain().await;
     let cookie = app.sign_in_as("owner", Role::Admin).await;
     app.sign_in_as("other", Role::Admin).await;
-    let create = app.post(&CreateKey { name: "script".into(), role: Role::Admin }).header("cookie", &cookie);
+    let create = app.post(&CreateKey::plain("script", KeyRole::Admin)).header("cookie", &cookie);
     let key: NewApiKey = create.send().await.unwrap().json().await.unwrap();
     let list_users = async || app.post(&ListUsers {}).bearer_auth(&key.key.0).send().await.unwrap().status();
     assert_eq!(list_users().await, 200);

@@ -183,14 +183,14 @@ async fn an_agent_does_not_outlive_its_dispatcher() {
 }
 
 #[tokio::test]
-async fn an_agent_is_stopped_when_its_terminal_closes_even_with_no_server_to_notice() {
+async fn an_agent_is_stopped_when_its_dispatcher_dies_even_with_no_server_to_notice() {
     let setting =
         Setting::new(ReviewKind::Comment, &STUBBORN.replace("trap '' TERM", "").replace("setpgrp;", ""))
             .await;
     let mut dispatcher = setting.dispatch("").spawn().unwrap();
     let (_, processes) = setting.at_work().await;
     setting.app.context.jobs.shut_down().await;
-    Command::new("kill").args(["-HUP", &dispatcher.id().to_string()]).status().unwrap();
+    dispatcher.kill().unwrap();
     dispatcher.wait().unwrap();
     until(async || !processes.iter().any(|process| is_alive(process))).await;
 }

@@ -154,7 +154,7 @@ async fn export_then_import_is_lossless() {
 async fn a_bundle_carries_every_column_but_those_that_belong_to_one_workspace() {
     const LOCAL: &str = "experiment_id search_text has_response discussion_revision lease_holder lease_expires_at \
         is_imported owner process_id process_started_at";
-    const SELDOM_SET: &str = "next_rubric first_token_ms message allowance_id";
+    const SELDOM_SET: &str = "next_rubric first_token_ms message allowance_id admin_only";
     let app = with_agent().await;
     let experiment =
         app.ok(ImportExperiment { response: Some("{}".into()), ..import(&chat("Hi").to_string()) }).await.id;
@@ -165,7 +165,8 @@ async fn a_bundle_carries_every_column_but_those_that_belong_to_one_workspace() 
     let columns = match app.workspace.database_url {
         None => "SELECT name FROM pragma_table_info($1)",
         Some(_) => {
-            "SELECT CAST(column_name AS TEXT) AS name FROM information_schema.columns WHERE table_name = $1"
+            "SELECT CAST(column_name AS TEXT) AS name FROM information_schema.columns
+             WHERE table_schema = 'public' AND table_name = $1"
         }
     };
     for (list, records) in serde_json::from_str::<Value>(&text).unwrap().as_object().unwrap().iter().skip(5) {

@@ -115,7 +115,7 @@ impl TestApp {
     pub async fn start(script: Value) -> Self {
         let workspace = Workspace::new().await;
         let context = workspace.open().await.unwrap();
-        let key = context.create_key(CreateKey { name: "tests".into(), role: Role::Admin }).await.unwrap();
+        let key = context.create_key(CreateKey::plain("tests", KeyRole::Admin)).await.unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let options = Options { allowed_hosts: vec!["assay.example".into()], ..Options::default() };

@@ -2,12 +2,14 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use assay_model::{Error, Money, Result, conversation::Protocol, providers::Prices};
+use assay_model::{Error, MAX_BODY_BYTES, Money, Result, conversation::Protocol, providers::Prices};
 use reqwest::{Client, header::HeaderMap};
 use serde_json::Value;
-use url::Url;
 
-use super::{Endpoint, store::Terms};
+use super::{
+    Endpoint,
+    store::{Listing, Terms},
+};
 use crate::{
     calls::body,
     protocol::{self, Dialect},
@@ -20,7 +22,7 @@ pub async fn list_models(
     client: &Client,
     endpoint: &Endpoint,
     preset: Option<&str>,
-) -> Result<BTreeMap<String, Terms>> {
+) -> Result<BTreeMap<String, Listing>> {
     let mut models = BTreeMap::new();
     let mut after: Option<String> = None;
     for _ in 0..MAX_PAGES {
@@ -59,15 +61,16 @@ async fn get(
     query: &[(&str, &str)],
     headers: HeaderMap,
 ) -> Result<Value> {
-    let mut url = Url::parse(&format!("{}{path}", endpoint.base_url)).map_err(Error::internal)?;
+    let mut url = endpoint.url(path)?;
     if !query.is_empty() {
         url.query_pairs_mut().extend_pairs(query);
     }
     let response = client.get(url).headers(headers).timeout(TIMEOUT).send().await;
     let mut response = response.map_err(|error| Error::upstream(endpoint.describe(&error)))?;
     let status = response.status();
-    let body =
-        body::read_all(&mut response, endpoint).await.map_err(|error| Error::upstream(error.message))?;
+    let body = body::read_all(&mut response, endpoint, MAX_BODY_BYTES)
+        .await
+        .map_err(|error| Error::upstream(error.message))?;
     if status.is_success() {
         return serde_json::from_slice(&body).map_err(|_| not_a_list(endpoint));
     }
@@ -88,7 +91,7 @@ fn not_a_list(endpoint: &Endpoint) -> Error {
     Error::upstream(format!("{}/models is not a list of models; check the base URL", endpoint.base_url))
 }
 
-fn read_entry(entry: &Value) -> Option<(String, Terms)> {
+fn read_entry(entry: &Value) -> Option<(String, Listing)> {
     let id = entry["id"].as_str().filter(|id| !id.is_empty())?;
     let output_limit = [
         "/top_provider/max_completion_tokens",
@@ -98,7 +101,12 @@ fn read_entry(entry: &Value) -> Option<(String, Terms)> {
     ]
     .iter()
     .find_map(|pointer| u32::try_from(entry.pointer(pointer)?.as_u64()?).ok().filter(|&limit| limit > 0));
-    Some((id.to_owned(), Terms { prices: read_prices(&entry["pricing"]), output_limit }))
+    // OpenRouter's spelling, then NanoGPT's.
+    let modalities = entry["architecture"]["input_modalities"].as_array();
+    let sees_images = modalities.map(|kinds| kinds.iter().any(|kind| kind == "image"));
+    let sees_images = sees_images.or(entry["capabilities"]["vision"].as_bool());
+    let terms = Terms { prices: read_prices(&entry["pricing"]), output_limit };
+    Some((id.to_owned(), Listing { terms, sees_images }))
 }
 
 /// OpenRouter gives strings of dollars per token, and NanoGPT numbers with their unit.

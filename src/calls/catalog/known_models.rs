@@ -48,12 +48,19 @@ const MODELS: &[Entry] = &[
     ("deepseek-v4-pro", 1.32, 3.96, 0.044, None, 393_216),
 ];
 
+/// Name, and dollars per million tokens.
+const EMBEDDING_MODELS: &[(&str, f64)] =
+    &[("text-embedding-3-small", 0.02), ("text-embedding-3-large", 0.13), ("text-embedding-ada-002", 0.1)];
+
 /// A dated snapshot that is priced differently from its family.
 const EXCEPTIONS: &[&str] = &["gpt-4o-2024-05-13"];
 
 /// Matches a name exactly, or with a snapshot date after it. `gpt-5-pro` is not `gpt-5`.
-pub fn find(model: &str) -> Option<(Prices, u32)> {
+pub fn find(model: &str) -> Option<(Prices, Option<u32>)> {
     let model = model.strip_prefix("models/").unwrap_or(model);
+    if let Some(&(_, input)) = EMBEDDING_MODELS.iter().find(|(name, _)| *name == model) {
+        return Some((Prices { input: Money::from_dollars(input)?, ..Prices::default() }, None));
+    }
     let is_date = |suffix: &str| {
         suffix.starts_with("-20")
             && suffix.replace('-', "").parse::<u32>().is_ok_and(|date| date.ilog10() == 7)
@@ -67,7 +74,7 @@ pub fn find(model: &str) -> Option<(Prices, u32)> {
         cache_read: Money::from_dollars(cache_read),
         cache_write: cache_write.and_then(Money::from_dollars),
     };
-    Some((prices, limit))
+    Some((prices, Some(limit)))
 }
 
 #[cfg(test)]

@@ -10,20 +10,22 @@ mod route;
 mod store;
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     path::Path,
     sync::Arc,
-    time::{Duration, Instant},
 };
 
-use assay_model::{Result, operations::BoxFuture, providers::ModelRef};
-use parking_lot::RwLock;
+use assay_model::{Result, operations::BoxFuture, providers::ModelRef, routes::Cooldown};
+use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use tokio::sync::OnceCell;
 
 use self::credentials::Credentials;
-use super::limits::Limits;
-use crate::db::Db;
+use super::{cooldowns::Cooldowns, limits::Limits};
+use crate::{
+    cache::{Cache, Changes},
+    db::Db,
+};
 
 pub(super) use credentials::checked_variable;
 pub use models::{delete_model, discover_models, get_model, list_model_choices, list_models, set_model};
@@ -38,26 +40,41 @@ pub const SIMULATOR: &str = "simulator";
 /// Starts the built-in simulator and gives its base URL. The simulator's crate builds on this one.
 pub type StartSimulator = fn() -> BoxFuture<'static, Result<String>>;
 
-/// How long another process's change can go unnoticed.
-const FRESH_FOR: Duration = Duration::from_secs(1);
-const MAX_CACHED_ROUTES: usize = 10_000;
-
 pub struct Catalog {
     db: Db,
     credentials: Credentials,
-    routes: RwLock<HashMap<ModelRef, (Instant, Arc<Route>)>>,
-    limits: RwLock<HashMap<String, Arc<Limits>>>,
+    routes: Cache<ModelRef, Arc<Route>>,
+    listed: Cache<(), Arc<[Listed]>>,
+    /// By provider. These outlive the routes that share them.
+    states: Mutex<HashMap<String, ProviderState>>,
     start_simulator: StartSimulator,
     simulator_url: OnceCell<String>,
 }
 
+/// A stored model.
+pub struct Listed {
+    pub id: ModelRef,
+    /// It costs nothing, and draws on no subscription.
+    pub is_free: bool,
+    /// Where its provider's list says.
+    pub sees_images: Option<bool>,
+}
+
+#[derive(Clone)]
+struct ProviderState {
+    revision: u32,
+    limits: Arc<Limits>,
+    cooldowns: Arc<Cooldowns>,
+}
+
 impl Catalog {
-    pub fn new(db: Db, workspace: &Path, start_simulator: StartSimulator) -> Self {
+    pub fn new(db: Db, workspace: &Path, changes: &Changes, start_simulator: StartSimulator) -> Self {
         Self {
             db,
             credentials: Credentials::new(workspace),
-            routes: RwLock::default(),
-            limits: RwLock::default(),
+            routes: Cache::new(changes),
+            listed: Cache::new(changes),
+            states: Mutex::default(),
             start_simulator,
             simulator_url: OnceCell::new(),
         }
@@ -65,25 +82,49 @@ impl Catalog {
 
     /// Everything needed to call a model. Fails if its provider or its provider's key is missing.
     pub async fn route(&self, id: &ModelRef) -> Result<Arc<Route>> {
-        if let Some((_, route)) =
-            self.routes.read().get(id).filter(|(loaded, _)| loaded.elapsed() < FRESH_FOR)
-        {
-            return Ok(route.clone());
-        }
-        let loaded = Instant::now();
-        let provider = match id.provider.as_str() {
-            SIMULATOR => presets::simulator(self.simulator_url.get_or_try_init(self.start_simulator).await?),
-            name => store::provider(&self.db, name).await?,
+        let load = || async {
+            let provider = match id.provider.as_str() {
+                SIMULATOR => {
+                    presets::simulator(self.simulator_url.get_or_try_init(self.start_simulator).await?)
+                }
+                name => store::provider(&self.db, name).await?,
+            };
+            let (stored, billing) = (store::model(&self.db, id).await?, provider.settings.billing);
+            let edited_output_limit = stored.edited.output_limit;
+            let model = models::resolve(stored, billing);
+            Ok(Arc::new(Route { endpoint: self.endpoint(&provider)?, model, billing, edited_output_limit }))
         };
-        let model = models::resolve(store::model(&self.db, id).await?, provider.settings.billing);
-        let route = Arc::new(Route { endpoint: self.endpoint(&provider)?, model });
+        self.routes.get(id, load).await
+    }
 
-        let mut routes = self.routes.write();
-        if routes.len() >= MAX_CACHED_ROUTES {
-            routes.clear();
-        }
-        routes.insert(id.clone(), (loaded, route.clone()));
-        Ok(route)
+    /// Every provider's stored models, by name.
+    pub async fn listed(&self) -> Result<Arc<[Listed]>> {
+        let load = || async {
+            let mut listed = Vec::new();
+            for provider in store::providers(&self.db).await? {
+                let billing = provider.settings.billing;
+                listed.extend(store::models(&self.db, &provider.name).await?.into_iter().map(|stored| {
+                    let sees_images = stored.sees_images;
+                    let model = models::resolve(stored, billing);
+                    Listed { is_free: route::is_free(&model, billing), id: model.id, sees_images }
+                }));
+            }
+            Ok(listed.into())
+        };
+        self.listed.get(&(), load).await
+    }
+
+    /// Each provider's name, with its preset.
+    pub async fn presets_by_provider(&self) -> Result<BTreeMap<String, Option<String>>> {
+        let providers = store::providers(&self.db).await?.into_iter();
+        Ok(providers.map(|provider| (provider.name, provider.settings.preset)).collect())
+    }
+
+    pub fn cooldowns(&self) -> Vec<Cooldown> {
+        let states = self.states.lock();
+        let mut all: Vec<_> = states.iter().flat_map(|(name, state)| state.cooldowns.list(name)).collect();
+        all.sort_by_key(|cooldown| cooldown.until);
+        all
     }
 
     pub async fn provider_names(&self) -> Result<Vec<String>> {
@@ -117,18 +158,20 @@ impl Catalog {
 
     fn endpoint(&self, provider: &store::StoredProvider) -> Result<Endpoint> {
         let key = self.credentials.key(&provider.name, &provider.settings)?;
-        // Limits count calls in flight, so they outlive the routes that share them.
-        let mut all_limits = self.limits.write();
-        let limits = match all_limits.get(&provider.name).filter(|limits| limits.matches(&provider.settings))
-        {
-            Some(limits) => limits.clone(),
-            None => Arc::new(Limits::new(&provider.settings)),
+        let fresh = || ProviderState {
+            revision: provider.revision,
+            limits: Arc::new(Limits::new(&provider.settings)),
+            cooldowns: Arc::default(),
         };
-        all_limits.insert(provider.name.clone(), limits.clone());
-        Endpoint::new(provider, key, limits)
-    }
-
-    fn forget_routes(&self) {
-        self.routes.write().clear();
+        let mut states = self.states.lock();
+        let state = states.entry(provider.name.clone()).or_insert_with(fresh);
+        if !state.limits.matches(&provider.settings) {
+            state.limits = fresh().limits;
+        }
+        // An edit may have mended whatever the provider was passed over for.
+        if state.revision != provider.revision {
+            (state.revision, state.cooldowns) = (provider.revision, Arc::default());
+        }
+        Endpoint::new(provider, key, state.limits.clone(), state.cooldowns.clone())
     }
 }

@@ -54,7 +54,6 @@ pub async fn discover_models(context: &Context, input: DiscoverModels) -> Result
     let mut tx = context.db.begin().await?;
     store::replace_listed(&mut tx, &provider.name, listed.into_iter()).await?;
     tx.commit().await?;
-    context.calls.catalog.forget_routes();
     list_models(context, ListModels { provider: Some(provider.name) }).await
 }
 
@@ -81,7 +80,6 @@ pub async fn set_model(context: &Context, input: SetModel) -> Result<Model> {
     if !store::save_edited(&context.db, &id, revision, edited).await? {
         return Err(Error::stale(format_args!("the model {id}")));
     }
-    context.calls.catalog.forget_routes();
     get_model(context, GetModel { id }).await
 }
 
@@ -89,7 +87,6 @@ pub async fn delete_model(context: &Context, input: DeleteModel) -> Result<()> {
     if store::delete_model(&context.db, &input.id).await? == 0 {
         return Err(Error::not_found(format_args!("the model {}", input.id)));
     }
-    context.calls.catalog.forget_routes();
     Ok(())
 }
 
@@ -105,6 +102,7 @@ pub fn resolve(stored: StoredModel, billing: Billing) -> Model {
     .into_iter()
     .find_map(|(prices, source)| Some((prices?, source)))
     .unzip();
-    let max_output_tokens = stored.edited.output_limit.or(stored.listed.output_limit).or(known_limit);
+    let max_output_tokens =
+        stored.edited.output_limit.or(stored.listed.output_limit).or(known_limit.flatten());
     Model { id: stored.id, prices, price_source, max_output_tokens, revision: stored.revision }
 }

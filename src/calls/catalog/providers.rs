@@ -75,14 +75,12 @@ pub async fn update_provider(context: &Context, input: UpdateProvider) -> Result
         None => catalog.credentials.remove(name)?,
     }
     tx.commit().await?;
-    catalog.forget_routes();
     Ok(catalog.present(store::provider(&context.db, name).await?))
 }
 
 pub async fn delete_provider(context: &Context, input: DeleteProvider) -> Result<()> {
     let name = store::provider(&context.db, &input.name).await?.name;
     store::delete_provider(&context.db, &name).await?;
-    context.calls.catalog.forget_routes();
     context.calls.catalog.credentials.remove(&name)
 }
 
@@ -108,7 +106,9 @@ impl Catalog {
 
 /// The name also names a file and a URL path, and `auto:`, `cascade:` and the like name routes.
 fn checked_name(name: &str) -> Result<String> {
-    const RESERVED: &[&str] = &[SIMULATOR, "auto", "cascade", "free", "roleplay"];
+    // The prefixes of routes, and the paths that a provider's own would collide with.
+    const RESERVED: &[&str] =
+        &[SIMULATOR, "auto", "cascade", "free", "roleplay", "api", "intelligence", "optimize", "pkg", "v1"];
     let name = name.trim().to_ascii_lowercase();
     let is_plain = name.starts_with(|first: char| first.is_ascii_alphanumeric())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));

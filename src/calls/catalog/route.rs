@@ -2,7 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use assay_model::{Error, Result, conversation::Protocol, providers::Model};
+use assay_model::{
+    Error, Result,
+    conversation::Protocol,
+    providers::{Billing, Model},
+};
 use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use secrecy::{ExposeSecret, SecretString};
@@ -10,7 +14,7 @@ use url::Url;
 
 use super::{presets, store::StoredProvider};
 use crate::{
-    calls::{clients::root_cause, limits::Limits},
+    calls::{clients::root_cause, cooldowns::Cooldowns, limits::Limits, pricing},
     protocol::{self, Dialect},
     secrets::REDACTED,
 };
@@ -22,6 +26,9 @@ const MIN_SCRUBBED_KEY_BYTES: usize = 12;
 pub struct Route {
     pub endpoint: Endpoint,
     pub model: Model,
+    pub billing: Billing,
+    /// A limit that a user gave the model, which its provider may not know of.
+    pub edited_output_limit: Option<u32>,
 }
 
 pub struct Endpoint {
@@ -30,6 +37,7 @@ pub struct Endpoint {
     pub dialect: Dialect,
     /// The longest wait for the next byte.
     pub timeout: Duration,
+    pub cooldowns: Arc<Cooldowns>,
     pub(in crate::calls) base_url: String,
     pub(in crate::calls) call_url: Url,
     pub(in crate::calls) headers: HeaderMap,
@@ -37,11 +45,27 @@ pub struct Endpoint {
     key: Option<SecretString>,
 }
 
+impl Route {
+    /// Whether a call to it is charged for by itself.
+    pub fn is_metered(&self) -> bool {
+        self.billing == Billing::Metered || !self.model.prices.as_ref().is_some_and(pricing::is_free)
+    }
+
+    pub fn is_free(&self) -> bool {
+        is_free(&self.model, self.billing)
+    }
+}
+
+pub(super) fn is_free(model: &Model, billing: Billing) -> bool {
+    billing != Billing::Subscription && model.prices.as_ref().is_some_and(pricing::is_free)
+}
+
 impl Endpoint {
     pub(super) fn new(
         provider: &StoredProvider,
         key: Option<SecretString>,
         limits: Arc<Limits>,
+        cooldowns: Arc<Cooldowns>,
     ) -> Result<Self> {
         let settings = &provider.settings;
         let call_url = format!("{}{}", settings.base_url, protocol::path(settings.protocol));
@@ -60,8 +84,13 @@ impl Endpoint {
             call_url: call_url.parse().map_err(Error::internal)?,
             headers,
             limits,
+            cooldowns,
             key,
         })
+    }
+
+    pub(in crate::calls) fn url(&self, path: &str) -> Result<Url> {
+        format!("{}{path}", self.base_url).parse().map_err(Error::internal)
     }
 
     pub fn has_key(&self) -> bool {

@@ -18,7 +18,14 @@ pub struct StoredModel {
     pub id: ModelRef,
     pub listed: Terms,
     pub edited: Terms,
+    pub sees_images: Option<bool>,
     pub revision: u32,
+}
+
+/// What a provider's list says about a model.
+pub struct Listing {
+    pub terms: Terms,
+    pub sees_images: Option<bool>,
 }
 
 /// What one source says about a model.
@@ -98,8 +105,13 @@ pub async fn models(db: &Db, provider: &str) -> Result<Vec<StoredModel>> {
 /// A model that is not stored can still be called; it has revision 0.
 pub async fn model(db: &Db, id: &ModelRef) -> Result<StoredModel> {
     let stored = sql!("SELECT * FROM models WHERE provider = $1 AND name = $2", id.provider, id.model);
-    let unstored =
-        || StoredModel { id: id.clone(), listed: Terms::default(), edited: Terms::default(), revision: 0 };
+    let unstored = || StoredModel {
+        id: id.clone(),
+        listed: Terms::default(),
+        edited: Terms::default(),
+        sees_images: None,
+        revision: 0,
+    };
     Ok(stored.optional(db, read_model).await?.unwrap_or_else(unstored))
 }
 
@@ -122,20 +134,22 @@ pub async fn save_edited(db: &Db, id: &ModelRef, revision: u32, edited: Terms) -
 pub async fn replace_listed(
     tx: &mut Tx,
     provider: &str,
-    listed: impl Iterator<Item = (String, Terms)>,
+    listed: impl Iterator<Item = (String, Listing)>,
 ) -> Result<()> {
     sql!("DELETE FROM models WHERE provider = $1 AND revision = 0", provider).execute(&mut *tx).await?;
-    sql!("UPDATE models SET listed_prices = NULL, listed_output_limit = NULL WHERE provider = $1", provider)
+    sql!("UPDATE models SET listed_prices = NULL, listed_output_limit = NULL, sees_images = NULL WHERE provider = $1", provider)
         .execute(&mut *tx)
         .await?;
-    let rows = listed
-        .map(|(name, terms)| params![provider, name, terms.prices.map(Json), terms.output_limit, 0_u32]);
+    let rows = listed.map(|(name, Listing { terms, sees_images })| {
+        params![provider, name, terms.prices.map(Json), terms.output_limit, sees_images, 0_u32]
+    });
     insert_rows(
         tx,
-        "INSERT INTO models (provider, name, listed_prices, listed_output_limit, revision)",
+        "INSERT INTO models (provider, name, listed_prices, listed_output_limit, sees_images, revision)",
         rows.collect(),
         " ON CONFLICT (provider, name) DO UPDATE
-          SET listed_prices = excluded.listed_prices, listed_output_limit = excluded.listed_output_limit",
+          SET listed_prices = excluded.listed_prices, listed_output_limit = excluded.listed_output_limit,
+              sees_images = excluded.sees_images",
     )
     .await
 }
@@ -155,6 +169,7 @@ fn read_model(row: &Row) -> Result<StoredModel> {
             prices: row.optional_json("edited_prices")?,
             output_limit: row.optional("edited_output_limit")?,
         },
+        sees_images: row.optional("sees_images")?,
         revision: row.get("revision")?,
     })
 }

@@ -89,7 +89,7 @@ records! {
         id: ExperimentId, title: String, synthetic: bool, format: ImportFormat, protocol: Protocol,
         notes: Json<Vec<String>>, provenance: Json<Vec<Provenance>>, revision: u32, created_by: String,
         created_at: Timestamp;
-        optional model: String
+        optional model: String, admin_only: bool
     }
     Source { request: Raw, original: String; optional response: String }
     Candidate {

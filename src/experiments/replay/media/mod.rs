@@ -16,7 +16,7 @@ use tokio::sync::OnceCell;
 
 use self::{payloads::Raster, store::StoredRequest};
 use super::{history, store::request_body};
-use crate::{Context, protocol, support::blocking};
+use crate::{Context, experiments::privacy, protocol, support::blocking};
 
 const REMEMBERED_REQUESTS: usize = 2;
 
@@ -27,7 +27,7 @@ static RECENT_IMAGES: Mutex<VecDeque<((JobId, String), Images)>> = Mutex::new(Ve
 
 impl Context {
     pub async fn run_outline(&self, id: RunId) -> Result<Run> {
-        GetRun::ACCESS.check(self.role())?;
+        self.allow_run(id).await?;
         let mut run = history::get_run(self, GetRun { id }).await?;
         blocking(move || {
             payloads::lighten(&mut run.messages, id);
@@ -37,7 +37,7 @@ impl Context {
     }
 
     pub async fn run_bodies(&self, id: RunId) -> Result<RunBodies> {
-        GetRun::ACCESS.check(self.role())?;
+        self.allow_run(id).await?;
         let Run { mut request, response, .. } = history::stored_run(&self.db, id).await?;
         blocking(move || {
             let is_shortened = payloads::shorten_base64(&mut request);
@@ -47,13 +47,13 @@ impl Context {
     }
 
     pub async fn run_request(&self, id: RunId) -> Result<Bytes> {
-        GetRun::ACCESS.check(self.role())?;
+        self.allow_run(id).await?;
         let StoredRequest { batch, hash, .. } = store::request_of(&self.db, id).await?;
         request_body(&self.db, batch, &hash).await
     }
 
     pub async fn run_image(&self, id: RunId, index: usize) -> Result<Raster> {
-        GetRun::ACCESS.check(self.role())?;
+        self.allow_run(id).await?;
         let StoredRequest { batch, hash, protocol } = store::request_of(&self.db, id).await?;
         let decode = || async {
             let body = request_body(&self.db, batch, &hash).await?;
@@ -69,6 +69,11 @@ impl Context {
             Some(None) => Err(Error::invalid(format!("{name} is not valid base64"))),
             None => Err(Error::not_found(name)),
         }
+    }
+
+    async fn allow_run(&self, id: RunId) -> Result<()> {
+        GetRun::ACCESS.check(self.role())?;
+        privacy::refuse_hidden(self, &GetRun { id }).await
     }
 }
 

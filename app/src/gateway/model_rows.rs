@@ -1,0 +1,125 @@
+//! An ordered list of models in a form.
+
+use assay_model::{
+    Result,
+    providers::{ListModelChoices, ModelChoices},
+    routes::Tier,
+};
+use leptos::prelude::*;
+
+use crate::{
+    api::Query,
+    components::{Button, FieldError, Glyph, IconButton, Input, TextField, parsed, whole_number},
+    format::or_empty,
+};
+
+#[derive(Clone, Copy)]
+pub struct ModelRows {
+    rows: RwSignal<Vec<ModelRow>>,
+    made: StoredValue<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ModelRow {
+    /// Names its fields, wherever it is moved.
+    number: u32,
+    model: RwSignal<String>,
+    limit: RwSignal<String>,
+}
+
+/// Every stored model, as `PROVIDER:MODEL`. Only for what appears after hydration.
+pub fn use_model_names() -> Signal<Vec<String>> {
+    let choices = Query::new(|| ListModelChoices {});
+    let names = |ModelChoices { provider, models, .. }| {
+        models.into_iter().map(move |model| format!("{provider}:{model}"))
+    };
+    Memo::new(move |_| choices.get().into_iter().flatten().flat_map(names).collect()).into()
+}
+
+#[component]
+pub fn ModelFields(models: ModelRows, has_limits: bool, suggestions: Signal<Vec<String>>) -> impl IntoView {
+    let rows = models.rows;
+    let row = move |row: ModelRow| {
+        let raise = move || {
+            rows.update(|rows| {
+                let index = rows.iter().position(|other| *other == row).unwrap_or_default();
+                rows.swap(index, index.saturating_sub(1));
+            });
+        };
+        let limit = has_limits.then(|| {
+            view! {
+                <TextField
+                    label="Output limit"
+                    name=row.field("limit")
+                    value=row.limit
+                    input=Input::Number
+                    placeholder="None"
+                />
+            }
+        });
+        view! {
+            <li>
+                <TextField
+                    label="Model"
+                    name=row.field("model")
+                    value=row.model
+                    input=Input::Code
+                    placeholder="PROVIDER:MODEL"
+                    suggestions
+                />
+                {limit}
+                <IconButton label="Move this model up" glyph=Glyph::Up on_click=raise />
+                <IconButton
+                    label="Remove this model"
+                    glyph=Glyph::Close
+                    on_click=move || rows.write().retain(|other| *other != row)
+                />
+            </li>
+        }
+        .into_any()
+    };
+    view! {
+        <ol class="model-rows">
+            <For each=move || rows.get() key=|row| *row children=row />
+        </ol>
+        <FieldError name="models" />
+        <div>
+            <Button label="Add a model" glyph=Glyph::Plus on_click=move || models.add(None) />
+        </div>
+    }
+    .into_any()
+}
+
+impl ModelRows {
+    /// A new list starts with two empty rows.
+    pub fn of(tiers: Vec<Tier>) -> Self {
+        let rows = Self { rows: RwSignal::new(Vec::new()), made: StoredValue::new(0) };
+        let tiers = if tiers.is_empty() { vec![None, None] } else { tiers.into_iter().map(Some).collect() };
+        tiers.into_iter().for_each(|tier| rows.add(tier));
+        rows
+    }
+
+    /// An empty row is skipped.
+    pub fn read(self) -> Result<Vec<Tier>> {
+        let mut tiers = Vec::new();
+        for row in self.rows.get() {
+            if let Some(model) = parsed(row.model, &row.field("model"))? {
+                tiers.push(Tier { model, max_output_tokens: whole_number(row.limit, &row.field("limit"))? });
+            }
+        }
+        Ok(tiers)
+    }
+
+    fn add(self, tier: Option<Tier>) {
+        self.made.update_value(|made| *made += 1);
+        let limit = RwSignal::new(or_empty(tier.as_ref().and_then(|tier| tier.max_output_tokens)));
+        let model = RwSignal::new(or_empty(tier.map(|tier| tier.model)));
+        self.rows.write().push(ModelRow { number: self.made.get_value(), model, limit });
+    }
+}
+
+impl ModelRow {
+    fn field(self, kind: &str) -> String {
+        format!("{kind}-{}", self.number)
+    }
+}

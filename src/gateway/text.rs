@@ -1,0 +1,175 @@
+//! What a key has done with its requests' text: scanning it for secrets, and keeping it.
+
+use std::sync::Arc;
+
+use assay_model::{
+    Result,
+    conversation::{Protocol, Reply},
+    keys::ScanMode,
+    traffic::Findings,
+};
+use bytes::Bytes;
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use crate::{
+    Engine,
+    cache::{Cache, Changes},
+    calls::{Refusal, Trail, served::KeptText},
+    json,
+    protocol::{self, ProviderError},
+    secrets::{self, Known},
+    support::blocking,
+    wiring,
+};
+
+const MAX_KEPT_BYTES: usize = 4 << 20;
+/// For all the text that is not yet written.
+const ROOM_BYTES: usize = 32 << 20;
+/// A larger body is scanned off the threads that serve other requests.
+const QUICK_SCAN_BYTES: usize = 64 << 10;
+
+pub struct Keeper {
+    own_secrets: Cache<(), Arc<Known>>,
+    room: Arc<Semaphore>,
+}
+
+/// Adds the answer to a request's kept text, when it comes.
+pub struct Keeping {
+    known: Arc<Known>,
+    room: Arc<Semaphore>,
+}
+
+/// A request, scanned.
+struct Scanned {
+    findings: Option<Findings>,
+    /// Without its secrets, if it had any.
+    redacted: Option<Bytes>,
+}
+
+impl Keeper {
+    pub fn new(changes: &Changes) -> Self {
+        Self { own_secrets: Cache::new(changes), room: Arc::new(Semaphore::new(ROOM_BYTES)) }
+    }
+
+    /// Gives the body to send on. What is kept never has its secrets, whatever the mode.
+    pub async fn screen(
+        &self,
+        engine: &Engine,
+        trail: &mut Trail,
+        body: Bytes,
+        mode: ScanMode,
+        kept_days: Option<u32>,
+    ) -> Result<(Bytes, Option<Keeping>), Refusal> {
+        let known =
+            self.own_secrets.get(&(), || async { wiring::own_secrets(engine).await.map(Arc::new) }).await?;
+        let work = {
+            let (body, known) = (body.clone(), known.clone());
+            move || scan(&body, &known)
+        };
+        let Scanned { findings, redacted } =
+            if body.len() > QUICK_SCAN_BYTES { blocking(work).await? } else { work()? };
+        let kinds = findings.as_ref().map(|findings| findings.types.join(", ")).unwrap_or_default();
+        if findings.is_some() {
+            trail.details().findings = findings;
+        }
+
+        let keeping = Keeping { known, room: self.room.clone() };
+        let keeping =
+            kept_days.and_then(|days| keeping.begin(trail, redacted.as_ref().unwrap_or(&body), days));
+        match (mode, redacted) {
+            (ScanMode::Block, Some(_)) => {
+                let message = format!(
+                    "this key blocks requests that hold secrets, and this one has: {kinds}; remove them"
+                );
+                Err(Refusal::new(422, "secret_detected", message))
+            }
+            (ScanMode::Redact, Some(redacted)) => {
+                trail.details().notes.push(format!("replaced secrets with {}", secrets::REDACTED));
+                Ok((redacted, keeping))
+            }
+            _ => Ok((body, keeping)),
+        }
+    }
+}
+
+impl Keeping {
+    pub fn end(self, trail: &mut Trail, protocol: Protocol, result: Result<&Reply, &ProviderError>) {
+        let body = match result {
+            Ok(reply) => protocol::write_response(protocol, reply).0,
+            Err(error) => protocol::write_error(protocol, error),
+        };
+        let (room, scanned) = (self.take_room(trail, body.len(), "answer"), scan(&body, &self.known));
+        if let (Some(text), Some(room), Ok(Scanned { redacted, .. })) = (&mut trail.row.text, room, scanned) {
+            text.room.merge(room);
+            text.response = Some(String::from_utf8_lossy(&redacted.unwrap_or(body)).into_owned());
+        }
+    }
+
+    fn begin(self, trail: &mut Trail, body: &[u8], days: u32) -> Option<Self> {
+        let room = self.take_room(trail, body.len(), "request")?;
+        let request = String::from_utf8_lossy(body).into_owned();
+        trail.row.text = Some(Box::new(KeptText { days, request, response: None, room }));
+        Some(self)
+    }
+
+    fn take_room(
+        &self,
+        trail: &mut Trail,
+        bytes: usize,
+        noun: &str,
+    ) -> Option<tokio::sync::OwnedSemaphorePermit> {
+        let cause = if bytes > MAX_KEPT_BYTES {
+            format!("it is larger than the limit of {} MiB", MAX_KEPT_BYTES >> 20)
+        } else if let Ok(room) = self.room.clone().try_acquire_many_owned(bytes as u32) {
+            return Some(room);
+        } else {
+            "too much other text was waiting to be written".to_owned()
+        };
+        trail.details().notes.push(format!("the {noun}'s text was not kept: {cause}"));
+        None
+    }
+}
+
+/// The report's counts are bounded, but the redaction is not, so size cannot hide a secret.
+fn scan(body: &[u8], known: &Known) -> Result<Scanned> {
+    let mut value: Value = json::parse(&json::decode(body, "the request")?, "the request")?;
+    let mut report = secrets::scan(&value);
+    let is_redacted =
+        (report.high > 0 || report.incomplete || !known.is_empty()) && redact(&mut value, known);
+    if is_redacted && report.high == 0 {
+        report.high = 1;
+        report.types.insert(0, if report.incomplete { "secret" } else { "one of this workspace's own keys" });
+    }
+    let secrets::Report { high, heuristic, types, paths, incomplete } = report;
+    let findings = (high + heuristic > 0).then(|| Findings {
+        high,
+        heuristic,
+        types: types.into_iter().map(str::to_owned).collect(),
+        paths: paths.iter().map(|path| assay_model::checks::excerpt(&known.redact(path.into()))).collect(),
+        incomplete,
+    });
+    Ok(Scanned { findings, redacted: is_redacted.then(|| value.to_string().into()) })
+}
+
+/// Returns whether anything was replaced.
+fn redact(value: &mut Value, known: &Known) -> bool {
+    let cleaned = |text: &str| {
+        Some(known.redact(secrets::redact_text(text))).filter(|clean| clean != text).map(String::from)
+    };
+    match value {
+        Value::String(text) => cleaned(text).map(|clean| *text = clean).is_some(),
+        Value::Array(items) => items.iter_mut().fold(false, |any, item| redact(item, known) | any),
+        Value::Object(members) => {
+            let in_keys = members.keys().any(|key| cleaned(key).is_some());
+            if in_keys {
+                let renamed = std::mem::take(members)
+                    .into_iter()
+                    .map(|(key, value)| (cleaned(&key).unwrap_or(key), value));
+                *members = renamed.collect();
+            }
+            members.values_mut().fold(in_keys, |any, member| redact(member, known) | any)
+        }
+        _ => false,
+    }
+}

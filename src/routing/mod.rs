@@ -1,0 +1,27 @@
+//! From the name that a client sends to the model that answers: resolve, plan, and walk the plan.
+
+mod answer;
+mod checks;
+mod classify;
+mod definitions;
+mod eligibility;
+mod free;
+mod intelligence;
+mod plan;
+mod policy;
+mod store;
+mod table;
+mod walk;
+
+pub use answer::{Answer, Whole};
+pub use classify::classify;
+pub use plan::{Plan, Wishes};
+pub use table::{Destination, Router, Table, matches};
+pub use walk::{Answered, Errand};
+
+pub(crate) mod operations {
+    pub use super::{
+        definitions::{delete_route, list_routes, save_route},
+        policy::{get_policy, save_policy},
+    };
+}
