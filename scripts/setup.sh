@@ -63,6 +63,19 @@ need_browser() {
     fail "install Chromium, or set CHROMIUM to its path, then run this again"
 }
 
+# use_python NAME ARGUMENT...: installs what pip's arguments name into a folder of its own, and sets python.
+use_python() {
+  local folder=$cache/$1
+  shift
+  python=$folder/bin/python
+  if [[ ! -x $folder/bin/pip ]]; then
+    { has python3 && python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'; } ||
+      use_conda python python=3.12 || install_packages python3-venv || fail "install Python 3.11 or later"
+    python3 -m venv "$folder"
+  fi
+  "$python" -m pip install --quiet --disable-pip-version-check "$@" >&2
+}
+
 # Starts a throwaway PostgreSQL, which stops when the script exits, and sets postgres_url.
 start_postgres() {
   local bin port

@@ -60,6 +60,21 @@ export class Assay {
     await this.call("set_model", { id: "sim:shop-model", revision: 0, prices: { input: 10, output: 10 } });
   }
 
+  async createKey(name: string, controls: object = {}): Promise<string> {
+    return (await this.call<{ key: string }>("create_key", { name, role: "gateway", controls })).key;
+  }
+
+  /** Calls the gateway as an application does. */
+  async ask(key: string, model: string, question = "Where is my order?", stream = false): Promise<Response> {
+    const response = await fetch(`${this.origin}/v1/chat/completions`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${key}` },
+      body: JSON.stringify({ ...chatRequest("Be brief.", question), model, stream }),
+    });
+    await response.clone().text();
+    return response;
+  }
+
   async importRequest(request: object, title = "Shop assistant"): Promise<string> {
     return (await this.call("import_experiment", { text: JSON.stringify(request), options: { title } })).id;
   }

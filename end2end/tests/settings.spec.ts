@@ -61,9 +61,10 @@ test("a provider is added, tested, priced and deleted", async ({ page, assay, pr
 
 test("an API key is shown once, and works until it is revoked", async ({ page, context, assay, request }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
-  await assay.open("/settings/keys");
+  await assay.open("/settings/users");
   await button(page, "Create a key").click();
   await field(page, "Name").fill("nightly");
+  await field(page, "Role").selectOption("Member");
   await button(page, "Create key").click();
   await button(page, "Copy").click();
   await expect(button(page, "Copied")).toBeVisible();

@@ -13,7 +13,8 @@ use super::{
     own_secrets, sources, store,
 };
 use crate::{
-    Context, calls, protocol,
+    Context, calls,
+    protocol::{self, Incoming},
     secrets::REDACTED,
     support::{blocking, new_id, now, short_text},
 };
@@ -35,15 +36,23 @@ pub async fn open_request(
     context: &Context,
     OpenRequest { id, confirmed }: OpenRequest,
 ) -> Result<Experiment> {
-    let calls::Captured { protocol, request, response } = context.calls.captured(&context.db, id).await?;
+    let calls::Captured { protocol, model, mut request, response } =
+        context.calls.captured(&context.db, id).await?;
     if !confirmed {
         let message = "the experiment keeps this text past its retention period; confirm to go on";
         return Err(Error::invalid(message).at("confirmed"));
     }
+    let mut origin = format!("This is the gateway's request {id}.");
+    // A replay goes to a provider, which would not know a route's name.
+    if let Some(model) = model {
+        let renamed = Incoming::parse(protocol, &request.into())?.with("model", &model.model.as_str().into());
+        request = String::from_utf8_lossy(&renamed).into_owned();
+        origin += &format!(" It was sent to {model}, and `model` is now that model's own name.");
+    }
     let options =
         ImportOptions { format: Some(ImportFormat::Request), protocol: Some(protocol), ..Default::default() };
     let input = ImportExperiment { text: request, reference: None, response, options };
-    create(context, input, [format!("This is the gateway's request {id}.")], true).await
+    create(context, input, [origin], true).await
 }
 
 async fn create(

@@ -13,6 +13,7 @@ mod captures;
 mod cli;
 mod conventions;
 mod experiments;
+mod gateway;
 mod groups;
 mod imports;
 mod jobs;

@@ -46,6 +46,9 @@ async fn a_store_of_the_first_schema_opens_whole() {
     let shown = store.get_diff(diff_of(experiment, &opened.candidates[0], Artifact::Response)).await.unwrap();
     let run = store.get_run(GetRun { id: shown.right.run.as_ref().unwrap().id }).await.unwrap();
     assert_eq!(run.reply.unwrap().text(), "Hi");
+    let totals = Sql::new("SELECT totals FROM call_totals", Vec::new());
+    let totals = totals.all(&store.db, |row| row.json::<assay_core::calls::Totals>("totals")).await.unwrap();
+    assert_eq!(totals.iter().map(|totals| totals.requests).sum::<u64>(), 2);
     store.create_draft(draft(experiment, &shown, 1, "Why?")).await.unwrap();
     let text = store.export_bundle(ExportBundle { experiment }).await.unwrap().text;
     assert_eq!(store.import_bundle(ImportBundle { text }).await.unwrap().batches, 1);

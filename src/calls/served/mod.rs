@@ -70,6 +70,8 @@ pub struct KeptText {
 /// A call's text, as an experiment takes it.
 pub struct Captured {
     pub protocol: Protocol,
+    /// The model that it was sent to, which the request may know by another name.
+    pub model: Option<ModelRef>,
     pub request: String,
     pub response: Option<String>,
 }

@@ -10,10 +10,12 @@ use crate::{
 
 /// Text is out of reach from its expiry, however late it is deleted.
 pub async fn captured(db: &Db, id: CallId) -> Result<Option<Captured>> {
-    sql!("SELECT * FROM request_texts WHERE id = $1 AND expires_at > $2", id, now())
+    sql!("SELECT request_texts.*, model FROM request_texts LEFT JOIN requests ON requests.id = request_texts.id
+         WHERE request_texts.id = $1 AND expires_at > $2", id, now())
         .optional(db, |row| {
             Ok(Captured {
                 protocol: row.get("protocol")?,
+                model: row.optional("model")?,
                 request: row.get("request")?,
                 response: row.optional("response")?,
             })

@@ -40,7 +40,7 @@ pub async fn get_request(context: &Context, GetRequest { id }: GetRequest) -> Re
 }
 
 pub async fn get_request_text(context: &Context, input: GetRequestText) -> Result<RequestText> {
-    let Captured { protocol, request, response } = context.calls.captured(&context.db, input.id).await?;
+    let Captured { protocol, request, response, .. } = context.calls.captured(&context.db, input.id).await?;
     blocking(move || {
         let messages = protocol::read_messages(protocol, &json::parse(&request, "the request")?);
         let result = response.map(|response| protocol::read_recorded(protocol, &response)).transpose();

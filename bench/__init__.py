@@ -1,0 +1,1 @@
+"""The gateway's benchmarks. `scripts/bench gateway` runs them, and docs/speed.md describes them."""

@@ -1,0 +1,13 @@
+//! The gateway, as applications call it.
+
+mod budgets;
+mod cascades;
+mod endpoints;
+mod faults;
+mod intelligence;
+mod keys;
+mod optimize;
+mod routes;
+mod support;
+mod text;
+mod traffic;
