@@ -2,6 +2,8 @@
 
 mod compare;
 
+use std::borrow::Cow;
+
 use assay_model::{Error, Result, checks::excerpt};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
@@ -15,6 +17,14 @@ pub fn decode(bytes: &[u8], name: &str) -> Result<String> {
         (_, _, true) => Err(Error::invalid(format!(
             "{name} is not UTF-8 text; unpack it if it is compressed, or else save it as UTF-8"
         ))),
+    }
+}
+
+/// As `str::from_utf8`, and several times faster on long text that is not all ASCII.
+pub fn as_text(bytes: &[u8]) -> Option<&str> {
+    match encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(bytes)? {
+        Cow::Borrowed(text) => Some(text),
+        Cow::Owned(_) => None,
     }
 }
 

@@ -1,6 +1,9 @@
 //! A reply under construction. Its parts only grow, so a writer can follow it with a cursor.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    ops::Range,
+};
 
 use assay_model::conversation::{FinishReason, Part, Reasoning, Reply, Signature, SignatureKind, ToolCall};
 
@@ -15,6 +18,8 @@ pub struct Draft {
     pub output_bytes: u64,
     /// Whether more text of the last part's kind continues that part.
     open: bool,
+    /// The kind of the latest text, and the addresses that it was read from.
+    latest_text: Option<(TextKind, Range<usize>)>,
     /// By position in the parts.
     calls: BTreeMap<usize, Nesting>,
     call_ids: HashSet<String>,
@@ -46,6 +51,7 @@ impl Default for Draft {
             has_output: false,
             output_bytes: 0,
             open: false,
+            latest_text: None,
             calls: BTreeMap::new(),
             call_ids: HashSet::new(),
         }
@@ -66,6 +72,7 @@ impl Draft {
             return;
         }
         self.count(text.len());
+        self.latest_text = Some((kind, text.as_ptr().addr()..text.as_ptr().addr() + text.len()));
         match (kind, self.reply.parts.last_mut().filter(|_| self.open)) {
             (TextKind::Answer, Some(Part::Text(open)))
             | (TextKind::Refusal, Some(Part::Refusal(open)))
@@ -78,6 +85,17 @@ impl Draft {
                 self.add(Part::Reasoning(Reasoning { text: text.to_owned(), signature: None }))
             }
         }
+    }
+
+    /// Runs `read`, and also gives the text that it added if it did nothing but continue the last part.
+    pub fn watch<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> (T, Option<(TextKind, Range<usize>)>) {
+        let (parts, bytes) = (self.reply.parts.len(), self.output_bytes);
+        self.latest_text = None;
+        let outcome = read(self);
+        let only_continues = |(_, text): &(_, Range<usize>)| {
+            self.open && self.reply.parts.len() == parts && self.output_bytes == bytes + text.len() as u64
+        };
+        (outcome, self.latest_text.clone().filter(only_continues))
     }
 
     /// Makes the next text start a new part.

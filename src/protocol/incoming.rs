@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use assay_model::{
-    Error, Result,
+    Result,
     conversation::{Part, Protocol, Speaker},
 };
 use bytes::Bytes;
@@ -154,7 +154,7 @@ impl<'a> Incoming<'a> {
     }
 
     pub fn to_value(&self) -> Result<Value> {
-        crate::json::parse(str::from_utf8(self.body).map_err(Error::internal)?, "the request")
+        crate::json::parse(self.splice.text(), "the request")
     }
 
     fn value(&self, name: &str) -> Value {

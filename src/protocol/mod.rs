@@ -16,6 +16,7 @@ mod messages;
 mod notes;
 mod prepare;
 mod relay;
+mod repeat;
 mod reply;
 mod request;
 mod responses;

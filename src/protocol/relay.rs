@@ -11,6 +11,7 @@ use super::{
     emitter::{Emitter, Settings},
     error::{Fault, ProviderError},
     messages,
+    repeat::Repeat,
     reply::{is_plain_body, losses, read_response},
     responses,
     sse::{self, Frame, Framer},
@@ -24,6 +25,7 @@ pub struct Relay {
     settings: Settings,
     framer: Framer,
     reader: Reader,
+    repeat: Repeat,
     draft: Draft,
     /// Made when first needed, which is never for a forwarded stream that ends well.
     emitter: Option<Emitter>,
@@ -52,7 +54,17 @@ impl Relay {
             Protocol::Messages => Reader::Messages(Default::default()),
         };
         let (settings, framer, draft) = (Settings::now(hide_usage), Framer::default(), Draft::default());
-        Self { provider, client, settings, framer, reader, draft, emitter: None, state: State::Streaming }
+        Self {
+            provider,
+            client,
+            settings,
+            framer,
+            reader,
+            repeat: Repeat::default(),
+            draft,
+            emitter: None,
+            state: State::Streaming,
+        }
     }
 
     /// Sets the time that translated frames give for the reply, which is otherwise the present.
@@ -169,21 +181,13 @@ impl Relay {
     }
 
     fn read_frame(&mut self, frame: &[u8]) -> Result<Step, ProviderError> {
-        let text = sse::decode(frame);
-        let Frame { event, data } = Frame::parse(&text);
-        let step = match (event, &*data, &mut self.reader) {
-            ("ping", ..) | (_, "", _) => return Ok(Step::KeepAlive),
-            ("error", ..) => {
-                let body = serde_json::from_str(&data).unwrap_or_else(|_| Value::from(&*data));
-                return Err(ProviderError::read(None, &body));
-            }
-            (_, "[DONE]", _) => Step::End,
-            (_, data, _) if !data.starts_with('{') => {
-                return Err(ProviderError::malformed("not a JSON object", data));
-            }
-            (_, data, Reader::Chat(reader)) => reader.read(data, &mut self.draft)?,
-            (_, data, Reader::Responses(reader)) => reader.read(data, &mut self.draft)?,
-            (_, data, Reader::Messages(reader)) => reader.read(data, &mut self.draft)?,
+        let step = if let Some((kind, text)) = self.repeat.read(frame) {
+            self.draft.append(kind, &text);
+            Step::Content
+        } else {
+            let (step, added) = self.draft.watch(|draft| self.reader.read(frame, draft));
+            self.repeat.learn(frame, added);
+            step?
         };
         if step == Step::End {
             if !self.is_finished() {
@@ -191,7 +195,7 @@ impl Relay {
             }
             self.state = State::Ended;
         }
-        self.settings.frames_sent += u64::from(self.provider == self.client);
+        self.settings.frames_sent += u64::from(self.provider == self.client && step != Step::KeepAlive);
         Ok(step)
     }
 
@@ -209,6 +213,27 @@ impl Relay {
 
     fn is_finished(&self) -> bool {
         self.draft.finished && !matches!(&self.reader, Reader::Chat(reader) if reader.has_open_choices())
+    }
+}
+
+impl Reader {
+    fn read(&mut self, frame: &[u8], draft: &mut Draft) -> Result<Step, ProviderError> {
+        let text = sse::decode(frame);
+        let Frame { event, data } = Frame::parse(&text);
+        match (event, &*data, self) {
+            ("ping", ..) | (_, "", _) => Ok(Step::KeepAlive),
+            ("error", ..) => {
+                let body = serde_json::from_str(&data).unwrap_or_else(|_| Value::from(&*data));
+                Err(ProviderError::read(None, &body))
+            }
+            (_, "[DONE]", _) => Ok(Step::End),
+            (_, data, _) if !data.starts_with('{') => {
+                Err(ProviderError::malformed("not a JSON object", data))
+            }
+            (_, data, Self::Chat(reader)) => reader.read(data, draft),
+            (_, data, Self::Responses(reader)) => reader.read(data, draft),
+            (_, data, Self::Messages(reader)) => reader.read(data, draft),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Measures a request's input without parsing it.
 
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr2, memmem};
 
 /// For cost reservations and estimates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,20 +12,27 @@ pub struct InputSize {
 }
 
 impl InputSize {
-    /// Measures a JSON body of any protocol, jumping from string to string.
+    /// Measures a JSON body of any protocol. Within a string a quote is escaped, so these searches find only keys.
     pub fn of(body: &[u8]) -> Self {
-        let (mut attachments, mut payload_bytes) = (0, 0);
-        let (mut previous, mut rest): (&[u8], _) = (b"", body);
-        while let Some((gap, string, after)) = next_string(rest) {
-            if gap.trim_ascii() == b":" {
-                attachments += u32::from(previous == b"type" && is_attachment_type(string));
-                payload_bytes += if is_payload(previous, string) { string.len() } else { 0 };
-            }
-            (previous, rest) = (string, after);
-        }
-        let text_bytes = if attachments > 0 { body.len() - payload_bytes } else { body.len() };
-        Self { text_bytes: text_bytes as u64, attachments }
+        const TYPE: &[u8] = b"\"type\"";
+        let types = memmem::find_iter(body, TYPE).filter_map(|at| next_string(&body[at + TYPE.len()..]));
+        let attachments =
+            types.filter(|(gap, name, _)| gap.trim_ascii() == b":" && is_attachment_type(name)).count();
+        let payload_bytes = if attachments > 0 { payload_bytes(body) } else { 0 };
+        Self { text_bytes: (body.len() - payload_bytes) as u64, attachments: attachments as u32 }
     }
+}
+
+/// Jumps from string to string.
+fn payload_bytes(body: &[u8]) -> usize {
+    let (mut bytes, mut previous, mut rest): (_, &[u8], _) = (0, b"", body);
+    while let Some((gap, string, after)) = next_string(rest) {
+        if gap.trim_ascii() == b":" && is_payload(previous, string) {
+            bytes += string.len();
+        }
+        (previous, rest) = (string, after);
+    }
+    bytes
 }
 
 /// What precedes the next string, its undecoded content, and what follows it.

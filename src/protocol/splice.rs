@@ -30,8 +30,8 @@ struct Member<'a> {
 
 impl<'a> Splice<'a> {
     pub fn parse(body: &'a [u8]) -> Result<Self> {
-        let text = str::from_utf8(body)
-            .map_err(|_| Error::invalid("the request is not UTF-8 text; send it as UTF-8 JSON"))?;
+        let text = crate::json::as_text(body)
+            .ok_or_else(|| Error::invalid("the request is not UTF-8 text; send it as UTF-8 JSON"))?;
         // The shared parser cannot borrow, but it words the error.
         let Members(members) = serde_json::from_str(text).map_err(|cause| {
             crate::json::parse::<Map<String, Value>>(text, "the request")
@@ -39,6 +39,10 @@ impl<'a> Splice<'a> {
                 .unwrap_or(Error::invalid(cause))
         })?;
         Ok(Self { text, members, replaced: Vec::new(), added: String::new() })
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.text
     }
 
     /// Refuses a repeated field, since the provider might read the other one.
