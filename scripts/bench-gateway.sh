@@ -14,7 +14,7 @@ for part in "$@"; do
   peers)
     use_python tensorzero tensorzero==2026.6.0
     tensorzero=$python
-    use_python litellm 'litellm[proxy]==1.114.3'
+    use_python litellm 'litellm[proxy]==1.108.0'
     # The peers get a network of their own, with only loopback, so that they can report to nobody.
     isolated=(unshare --net)
     [[ $(id -u) == 0 ]] || isolated+=(--map-root-user)
