@@ -17,6 +17,8 @@ use crate::{
 pub struct ModelRows {
     rows: RwSignal<Vec<ModelRow>>,
     made: StoredValue<u32>,
+    /// Rows outlive the fields whose button added them.
+    owner: StoredValue<Owner>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -93,7 +95,8 @@ pub fn ModelFields(models: ModelRows, has_limits: bool, suggestions: Signal<Vec<
 impl ModelRows {
     /// A new list starts with two empty rows.
     pub fn of(tiers: Vec<Tier>) -> Self {
-        let rows = Self { rows: RwSignal::new(Vec::new()), made: StoredValue::new(0) };
+        let owner = StoredValue::new(Owner::new());
+        let rows = Self { rows: RwSignal::new(Vec::new()), made: StoredValue::new(0), owner };
         let tiers = if tiers.is_empty() { vec![None, None] } else { tiers.into_iter().map(Some).collect() };
         tiers.into_iter().for_each(|tier| rows.add(tier));
         rows
@@ -112,8 +115,9 @@ impl ModelRows {
 
     fn add(self, tier: Option<Tier>) {
         self.made.update_value(|made| *made += 1);
-        let limit = RwSignal::new(or_empty(tier.as_ref().and_then(|tier| tier.max_output_tokens)));
-        let model = RwSignal::new(or_empty(tier.map(|tier| tier.model)));
+        let field = |text| self.owner.get_value().with(|| RwSignal::new(text));
+        let limit = field(or_empty(tier.as_ref().and_then(|tier| tier.max_output_tokens)));
+        let model = field(or_empty(tier.map(|tier| tier.model)));
         self.rows.write().push(ModelRow { number: self.made.get_value(), model, limit });
     }
 }

@@ -8,7 +8,11 @@ use leptos::prelude::*;
 use crate::components::{Button, FieldError, Glyph, IconButton, Input, TextField};
 
 #[derive(Clone, Copy)]
-pub struct Pairs(RwSignal<Vec<Pair>>);
+pub struct Pairs {
+    rows: RwSignal<Vec<Pair>>,
+    /// Rows outlive the fields whose button added them.
+    owner: StoredValue<Owner>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Pair {
@@ -26,7 +30,7 @@ pub fn PairFields(
     columns: [(&'static str, &'static str); 2],
     add: &'static str,
 ) -> impl IntoView {
-    let Pairs(rows) = pairs;
+    let Pairs { rows, owner } = pairs;
     let row = move |pair: Pair| {
         let field = |(label, placeholder): (&'static str, &'static str), value: RwSignal<String>| {
             view! { <TextField label name="pair" value input=Input::Code placeholder /> }
@@ -40,7 +44,7 @@ pub fn PairFields(
         }
         .into_any()
     };
-    let add_row = move || rows.write().push(Pair::new("", ""));
+    let add_row = move || rows.write().push(owner.get_value().with(|| Pair::new("", "")));
     view! {
         <For each=move || rows.get() key=|pair| *pair children=row />
         <FieldError name />
@@ -53,13 +57,14 @@ pub fn PairFields(
 
 impl Pairs {
     pub fn of(map: &BTreeMap<String, String>) -> Self {
-        Self(RwSignal::new(map.iter().map(|(name, value)| Pair::new(name, value)).collect()))
+        let rows = RwSignal::new(map.iter().map(|(name, value)| Pair::new(name, value)).collect());
+        Self { rows, owner: StoredValue::new(Owner::new()) }
     }
 
     /// An empty row is skipped. An error points at `field`.
     pub fn read(self, field: &str) -> Result<BTreeMap<String, String>> {
         let mut map = BTreeMap::new();
-        for pair in self.0.get() {
+        for pair in self.rows.get() {
             let [name, value] = [pair.name, pair.value].map(|text| text.read().trim().to_owned());
             if (!name.is_empty() || !value.is_empty()) && map.insert(name.clone(), value).is_some() {
                 return Err(Error::invalid(format!("`{name}` has two rows; remove one")).at(field));

@@ -18,6 +18,8 @@ pub struct Checks {
     base: Memo<Vec<Check>>,
     drafts: RwSignal<Vec<CheckDraft>>,
     last_key: StoredValue<u32>,
+    /// Drafts outlive the effect or the button that made them.
+    owner: StoredValue<Owner>,
 }
 
 impl Checks {
@@ -26,12 +28,11 @@ impl Checks {
             base: Memo::new(move |_| base()),
             drafts: RwSignal::default(),
             last_key: StoredValue::new(0),
+            owner: StoredValue::new(Owner::new()),
         };
-        // Drafts need an owner of their own, since their rows outlive a run of the effect.
-        let owner = Owner::new();
         let start = move |base: &Vec<Check>, _: Option<&Vec<Check>>, _| {
             let copy = |check| CheckDraft::copy_of(check, checks.next_key());
-            checks.drafts.set(owner.with(|| untrack(|| base.iter().map(copy).collect())));
+            checks.drafts.set(checks.owner.get_value().with(|| untrack(|| base.iter().map(copy).collect())));
         };
         Effect::watch(move || checks.base.get(), start, true);
         checks
@@ -66,7 +67,8 @@ impl Checks {
 #[component]
 pub fn ChecksBuilder(checks: Checks) -> impl IntoView {
     let drafts = checks.drafts;
-    let add = move || drafts.write().push(CheckDraft::new(checks.next_key()));
+    let add =
+        move || drafts.write().push(checks.owner.get_value().with(|| CheckDraft::new(checks.next_key())));
     let row = move |check: CheckDraft| {
         let remove = move || drafts.write().retain(|other| other.key != check.key);
         let title = move || {
