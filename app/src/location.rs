@@ -52,7 +52,16 @@ impl Address {
 
     /// Changes parameters in place, without scrolling or adding to the history.
     pub fn set(self, changes: &[(&str, &str)]) {
-        let options = NavigateOptions { replace: true, scroll: false, ..NavigateOptions::default() };
+        self.change(changes, true);
+    }
+
+    /// Like [`set`](Self::set), but Back undoes it.
+    pub fn push(self, changes: &[(&str, &str)]) {
+        self.change(changes, false);
+    }
+
+    fn change(self, changes: &[(&str, &str)], replace: bool) {
+        let options = NavigateOptions { replace, scroll: false, ..NavigateOptions::default() };
         self.navigate.run((untrack(|| self.with(changes)), options));
     }
 }

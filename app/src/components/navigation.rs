@@ -3,7 +3,10 @@
 use leptos::{html, prelude::*};
 
 use super::{Button, Choice, Glyph, Icon, controls::bind_value, fields::options};
-use crate::{browser::use_hydrated, location::use_address};
+use crate::{
+    browser::use_hydrated,
+    location::{Address, use_address},
+};
 
 /// A link in a `<nav class="tabs">` or a `<nav class="segments">`.
 #[component]
@@ -24,13 +27,20 @@ pub fn Tab(
 
 /// A switch between the values of one query parameter. The first choice is its default.
 #[component]
-pub fn ParameterTabs(label: &'static str, parameter: &'static str, choices: Vec<Choice>) -> impl IntoView {
+pub fn ParameterTabs(
+    label: &'static str,
+    parameter: &'static str,
+    choices: Vec<Choice>,
+    /// The paging parameter of the list that it filters, which a choice clears.
+    #[prop(optional)]
+    cursor: Option<&'static str>,
+) -> impl IntoView {
     let address = use_address();
     let value = crate::location::use_parameter::<String>(parameter);
     let values: Vec<String> = choices.iter().map(|(value, _)| value.clone()).collect();
     let current = Memo::new(move |_| values.iter().position(|known| Some(known) == value.read().as_ref()));
     let tab = move |(index, (value, label)): (usize, Choice)| {
-        let href = Signal::derive(move || address.with(&[(parameter, &value)]));
+        let href = Signal::derive(move || address.with(&changes(parameter, &value, cursor)));
         let current = Signal::derive(move || current.get().unwrap_or_default() == index);
         view! { <Tab label href current /> }
     };
@@ -52,6 +62,9 @@ pub fn ParameterSelect(
     /// Asked at each choice. A refusal puts the selection back.
     #[prop(optional)]
     may_change: Option<Callback<(), bool>>,
+    /// The paging parameter of the list that it filters. A choice clears it, and Back undoes the choice.
+    #[prop(optional)]
+    cursor: Option<&'static str>,
 ) -> impl IntoView {
     let (address, hydrated) = (use_address(), use_hydrated());
     let control = NodeRef::<html::Select>::new();
@@ -62,7 +75,8 @@ pub fn ParameterSelect(
     });
     let choose = move |event: web_sys::Event| {
         if may_change.is_none_or(|may_change| may_change.run(())) {
-            address.set(&[(parameter, &event_target_value(&event))]);
+            let go = if cursor.is_some() { Address::push } else { Address::set };
+            go(address, &changes(parameter, &event_target_value(&event), cursor));
         } else if let Some(control) = control.get_untracked() {
             control.set_value(&selected.get_untracked());
         }
@@ -119,4 +133,8 @@ pub fn Pager(
             }
         })
         .into_any()
+}
+
+fn changes<'a>(parameter: &'a str, value: &'a str, cursor: Option<&'a str>) -> Vec<(&'a str, &'a str)> {
+    [(parameter, value)].into_iter().chain(cursor.map(|cursor| (cursor, ""))).collect()
 }

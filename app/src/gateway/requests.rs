@@ -4,7 +4,7 @@ use assay_model::{
     CallId,
     traffic::{CLIENT_LEFT, RequestPage, ServedRequest},
 };
-use leptos::prelude::*;
+use leptos::{html, prelude::*};
 
 use crate::{
     components::{Badge, Empty, Glyph, Pager, ParameterTabs, SectionHeader, SimulatedBadge, Table, Tone},
@@ -17,17 +17,23 @@ const COLUMNS: &[&str] = &["Time", "Key", "Asked for", "Sent to", "Outcome", "#L
 #[component]
 pub fn Requests(page: RequestPage) -> impl IntoView {
     let (address, before) = (use_address(), use_parameter::<CallId>("before").get_untracked());
-    let is_narrowed = before.is_some() || use_parameter::<String>("only").read_untracked().is_some();
+    let (only, top) = (use_parameter::<String>("only"), NodeRef::<html::Div>::new());
+    let is_narrowed = before.is_some() || only.read_untracked().is_some();
     if page.requests.is_empty() && !is_narrowed {
         return ().into_any();
     }
-    let turn_to =
-        move |before: Option<CallId>| Callback::new(move |()| address.set(&[("before", &or_empty(before))]));
+    let turn_to = move |before: Option<CallId>| {
+        Callback::new(move |()| {
+            address.push(&[("before", &or_empty(before))]);
+            if let Some(top) = top.get_untracked() {
+                top.scroll_into_view();
+            }
+        })
+    };
     let choices = [("", "All"), ("errors", "Errors"), ("kept", "With text")]
         .map(|(value, label)| (value.to_owned(), label.to_owned()));
     let rows = match page.requests.is_empty() {
-        true => view! { <Empty title="No such requests" about="Text is kept only for keys that opt in." /> }
-            .into_any(),
+        true => (move || no_requests(only.read().as_deref())).into_any(),
         false => view! {
             <Table label="Requests" columns=COLUMNS>
                 {page.requests.into_iter().map(|request| view! { <Row request /> }).collect_view()}
@@ -36,9 +42,16 @@ pub fn Requests(page: RequestPage) -> impl IntoView {
         .into_any(),
     };
     view! {
-        <SectionHeader title="Requests">
-            <ParameterTabs label="Which requests" parameter="only" choices=choices.to_vec() />
-        </SectionHeader>
+        <div node_ref=top>
+            <SectionHeader title="Requests">
+                <ParameterTabs
+                    label="Which requests"
+                    parameter="only"
+                    choices=choices.to_vec()
+                    cursor="before"
+                />
+            </SectionHeader>
+        </div>
         {rows}
         <Pager
             back=("Newest", before.map(|_| turn_to(None)))
@@ -112,4 +125,13 @@ fn Row(request: ServedRequest) -> impl IntoView {
         </tr>
     }
     .into_any()
+}
+
+fn no_requests(only: Option<&str>) -> AnyView {
+    let (title, about) = match only {
+        Some("errors") => ("No errors", "No request that matches the filters ended in an error."),
+        Some("kept") => ("No requests with text", "Text is kept only for keys that opt in."),
+        _ => ("No such requests", "Widen the period, or clear a filter."),
+    };
+    view! { <Empty title about /> }.into_any()
 }

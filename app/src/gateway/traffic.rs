@@ -103,7 +103,7 @@ fn Toolbar(keys: Vec<Facet>, models: Vec<Facet>, asked: Signal<GetTraffic>) -> i
         if choices.iter().all(|(value, _)| *value != current) {
             choices.push((current.clone(), current));
         }
-        view! { <ParameterSelect label parameter choices selected /> }.into_any()
+        view! { <ParameterSelect label parameter choices selected cursor="before" /> }.into_any()
     };
     let with_all = |choices: Vec<Choice>| [vec![(String::new(), "All".to_owned())], choices].concat();
     let of =
