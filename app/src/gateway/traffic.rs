@@ -88,7 +88,7 @@ pub fn TrafficPage() -> impl IntoView {
         id.map(|id| untrack(|| view! { <RequestDrawer id on_change=move || requests.reload() /> })).into_any()
     };
     view! {
-        <Loaded query=traffic essential=true children=overview />
+        <Loaded query=traffic essential=true on_retry=refresh children=overview />
         <Loaded query=requests children=move |page: RequestPage| view! { <Requests page /> } />
         {drawer}
     }
