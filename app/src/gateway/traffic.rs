@@ -59,8 +59,9 @@ pub fn TrafficPage() -> impl IntoView {
         }
     });
 
-    let overview = move |traffic: Traffic| {
+    let overview = move |mut traffic: Traffic| {
         let GetTraffic { filter, by } = asked.get_untracked();
+        tell_keys_apart(&mut traffic);
         let is_filtered = filter != TrafficFilter { window: filter.window, ..TrafficFilter::default() };
         let toolbar = view! { <Toolbar keys=traffic.keys.clone() models=traffic.models.clone() asked /> };
         let content = match (traffic.breakdown.is_empty(), is_filtered) {
@@ -122,4 +123,17 @@ fn Toolbar(keys: Vec<Facet>, models: Vec<Facet>, asked: Signal<GetTraffic>) -> i
         </div>
     }
     .into_any()
+}
+
+/// Keys that share a name get the end of their ID, which is its random part. `keys` is in order of name.
+fn tell_keys_apart(Traffic { keys, series, breakdown, .. }: &mut Traffic) {
+    let namesakes = keys.chunk_by(|one, next| one.label == next.label).filter(|keys| keys.len() > 1);
+    let namesakes: Vec<Facet> = namesakes.flatten().cloned().collect();
+    let facets = keys.iter_mut().chain(series.iter_mut().map(|series| &mut series.facet));
+    for facet in facets.chain(breakdown.iter_mut().map(|(facet, _)| facet)) {
+        if namesakes.contains(facet) {
+            let end = facet.value.get(facet.value.len().saturating_sub(6)..).unwrap_or_default();
+            facet.label = format!("{} (…{end})", facet.label);
+        }
+    }
 }
