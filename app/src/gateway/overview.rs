@@ -96,7 +96,7 @@ fn BreakdownTable(mut rows: Vec<(Facet, Figures)>, by: Breakdown) -> impl IntoVi
             &[$first, "#Requests", "#Errors", "#Median", "#95th percentile", "#First token", "#Spend"]
         };
     }
-    let columns: &[&str] = match by {
+    let columns: &'static [&str] = match by {
         Breakdown::Model => columns!("Model"),
         Breakdown::Key => columns!("Key"),
         Breakdown::Purpose => columns!("Purpose"),
@@ -105,8 +105,13 @@ fn BreakdownTable(mut rows: Vec<(Facet, Figures)>, by: Breakdown) -> impl IntoVi
     let address = use_address();
     let row = move |(Facet { label, value }, figures): (Facet, Figures)| {
         let name = match value.is_empty() {
-            true => view! { <span class="muted">{label}</span> }.into_any(),
-            false => view! { <a href=move || address.with(&[(&by.to_string(), &value), ("before", "")])>{label}</a> }.into_any(),
+            true => view! { <span class="muted name">{label}</span> }.into_any(),
+            false => view! {
+                <a class="name" href=move || address.with(&[(&by.to_string(), &value), ("before", "")])>
+                    {label}
+                </a>
+            }
+            .into_any(),
         };
         let cells = [
             number(figures.requests),
@@ -116,18 +121,25 @@ fn BreakdownTable(mut rows: Vec<(Facet, Figures)>, by: Breakdown) -> impl IntoVi
             median(figures.first_token),
             cost(&figures),
         ];
+        let cell = |(cell, column): (String, &&'static str)| {
+            view! {
+                <td class="numeric" data-label=column.trim_start_matches('#')>
+                    {cell}
+                </td>
+            }
+        };
         view! {
             <tr>
-                <td>
+                <td class="lead">
                     <span class="row tight">{name} <SimulatedBadge simulated=figures.simulated /></span>
                 </td>
-                {cells.map(|cell| view! { <td class="numeric">{cell}</td> })}
+                {cells.into_iter().zip(&columns[1..]).map(cell).collect_view()}
             </tr>
         }
         .into_any()
     };
     view! {
-        <Table label="Breakdown" columns>
+        <Table label="Breakdown" stacks=true columns>
             {rows.into_iter().map(row).collect_view()}
         </Table>
         {(hidden > 0)

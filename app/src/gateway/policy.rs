@@ -132,7 +132,7 @@ fn Scores(
             <tr>
                 <td>
                     <span class="badges">
-                        <span class="code">{entry.model.to_string()}</span>
+                        <span class="code name">{entry.model.to_string()}</span>
                         {badges.map(|label| view! { <Badge label /> }).collect_view()}
                     </span>
                 </td>

@@ -35,7 +35,7 @@ pub fn Requests(page: RequestPage) -> impl IntoView {
     let rows = match page.requests.is_empty() {
         true => (move || no_requests(only.read().as_deref())).into_any(),
         false => view! {
-            <Table label="Requests" columns=COLUMNS>
+            <Table label="Requests" stacks=true columns=COLUMNS>
                 {page.requests.into_iter().map(|request| view! { <Row request /> }).collect_view()}
             </Table>
         }
@@ -106,9 +106,15 @@ fn Row(request: ServedRequest) -> impl IntoView {
                     {created_at.rfc3339()[5..19].replace('T', " ")}
                 </a>
             </td>
-            <td class="name">{key.label}</td>
-            <td class="code name">{asked}</td>
-            <td class="code name">{model.map_or("–".to_owned(), |model| model.to_string())}</td>
+            <td>
+                <span class="name">{key.label}</span>
+            </td>
+            <td>
+                <span class="code name">{asked}</span>
+            </td>
+            <td data-label="Sent to">
+                <span class="code name">{model.map_or("–".to_owned(), |model| model.to_string())}</span>
+            </td>
             <td title=error>
                 <span class="badges">
                     <OutcomeBadge status />

@@ -113,7 +113,9 @@ fn Row(route: NamedRoute, routes: Query<RouteList>, edit: Callback<Option<NamedR
     });
     view! {
         <tr>
-            <td class="code name">{name.clone()}</td>
+            <td>
+                <span class="code name">{name.clone()}</span>
+            </td>
             <td>
                 <span class="badges">
                     <Badge label=kind />
@@ -122,7 +124,7 @@ fn Row(route: NamedRoute, routes: Query<RouteList>, edit: Callback<Option<NamedR
                 </span>
             </td>
             <td>
-                <div class="code name">{targets.join(" → ")}</div>
+                <div class="code targets">{targets.join(" → ")}</div>
                 <div class="muted small">{remark}</div>
             </td>
             <td class="actions">

@@ -29,7 +29,7 @@ pub fn Keys(keys: Query<Vec<ApiKey>>) -> impl IntoView {
         match list.is_empty() {
         true => view! { <Empty title="No keys" about="Give each application a key of its own, with its own budget." /> }.into_any(),
         false => view! {
-            <Table label="API keys" columns=COLUMNS>
+            <Table label="API keys" stacks=true columns=COLUMNS>
                 {list.into_iter().map(|key| view! { <Row key keys edit /> }).collect_view()}
             </Table>
         }
@@ -64,8 +64,10 @@ fn Row(key: ApiKey, keys: Query<Vec<ApiKey>>, edit: Callback<Option<ApiKey>>) ->
         format!("Created {created_at}{}", owner.map(|owner| format!(" by {owner}")).unwrap_or_default());
     view! {
         <tr>
-            <td title=origin>
-                <a href=link("/gateway/traffic", &[("key", &id.to_string())])>{name.clone()}</a>
+            <td class="lead" title=origin>
+                <a class="name" href=link("/gateway/traffic", &[("key", &id.to_string())])>
+                    {name.clone()}
+                </a>
                 <div class="code muted">{prefix}"…"</div>
             </td>
             <td>{role.label()}</td>
