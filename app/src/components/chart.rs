@@ -2,6 +2,8 @@
 
 use leptos::prelude::*;
 
+use super::{Disclosure, Table};
+
 /// The drawing's height in its own units. Each step is ten wide.
 const HEIGHT: u64 = 1_000;
 
@@ -11,7 +13,7 @@ pub enum Marks {
     Lines,
 }
 
-/// One series. Its position picks its colour and its dashes.
+/// One series. Its position picks its colour, its pattern and its dashes.
 pub struct Line {
     pub label: String,
     /// One for each step. `None` is a step with nothing to measure.
@@ -40,13 +42,26 @@ pub fn Chart(
         Marks::Bars => bars(&lines, top),
         Marks::Lines => lines.iter().map(|line| polyline(line, top)).collect(),
     };
-    let path = |(index, d): (usize, String)| view! { <path class=format!("series-{index}") d=d /> };
-    let column = |(step, name): (usize, &String)| {
-        let values = at(step).filter(|(_, value)| marks == Marks::Lines || *value > 0);
-        let values: String = values.map(|(label, value)| format!("\n{label}: {}", format(value))).collect();
-        view! { <div title=format!("{name}{values}")></div> }
+    // Each series has a drawing of its own, so that its pattern is not stretched with the path.
+    let path = |(index, d): (usize, String)| {
+        view! {
+            <svg
+                class=format!("series-{index}")
+                viewBox=format!("0 0 {} {HEIGHT}", steps.len() * 10)
+                preserveAspectRatio="none"
+            >
+                <path d=d />
+            </svg>
+        }
     };
-    let columns = steps.iter().enumerate().map(column).collect_view();
+    let describe = |(step, name): (usize, &String)| {
+        let values = at(step).filter(|(_, value)| marks == Marks::Lines || *value > 0);
+        let values: Vec<_> = values.map(|(label, value)| format!("{label}: {}", format(value))).collect();
+        (name.clone(), values.join("\n"))
+    };
+    let figures: Vec<_> = steps.iter().enumerate().map(describe).collect();
+    let column = |(name, values): &(String, String)| view! { <div title=format!("{name}\n{values}")></div> };
+    let columns = figures.iter().map(column).collect_view();
     let scale = [top, top / 2, 0]
         .map(|value| view! { <span>{(highest > 0 || value == 0).then(|| format(value))}</span> });
     let ends = [steps.first(), steps.last()].map(|name| view! { <span>{name.cloned()}</span> });
@@ -63,14 +78,13 @@ pub fn Chart(
                 class=if marks == Marks::Bars { "chart-plot bars" } else { "chart-plot lines" }
                 aria-hidden="true"
             >
-                <svg viewBox=format!("0 0 {} {HEIGHT}", steps.len() * 10) preserveAspectRatio="none">
-                    {paths.into_iter().enumerate().map(path).collect_view()}
-                </svg>
+                {paths.into_iter().enumerate().map(path).collect_view()}
                 {columns}
             </div>
             <div class="chart-times" aria-hidden="true">
                 {ends}
             </div>
+            {figure_table(figures)}
         </figure>
     }
     .into_any()
@@ -81,9 +95,10 @@ pub fn Chart(
 pub fn Legend(labels: Vec<String>) -> impl IntoView {
     let entry = |(index, label): (usize, String)| {
         view! {
-            <li>
+            <li class=format!("series-{index}")>
+                <span class="swatch"></span>
                 <svg viewBox="0 0 28 10" aria-hidden="true">
-                    <path class=format!("series-{index}") d="M2 5h24" />
+                    <path d="M2 5h24" />
                 </svg>
                 {label}
             </li>
@@ -93,6 +108,29 @@ pub fn Legend(labels: Vec<String>) -> impl IntoView {
         <ul class="legend lines" aria-label="Series">
             {labels.into_iter().enumerate().map(entry).collect_view()}
         </ul>
+    }
+    .into_any()
+}
+
+fn figure_table(mut figures: Vec<(String, String)>) -> AnyView {
+    figures.retain(|(_, values)| !values.is_empty());
+    if figures.is_empty() {
+        return ().into_any();
+    }
+    let row = |(name, values): (String, String)| {
+        view! {
+            <tr>
+                <td class="nowrap">{name}</td>
+                <td class="chart-values">{values}</td>
+            </tr>
+        }
+    };
+    view! {
+        <Disclosure summary="Figures">
+            <Table label="Figures over time" columns=&["Time", "Figures"]>
+                {figures.into_iter().map(row).collect_view()}
+            </Table>
+        </Disclosure>
     }
     .into_any()
 }
