@@ -68,7 +68,11 @@ fn Details(request: ServedRequest, on_deleted: Callback<()>) -> impl IntoView {
     });
     let text = match text_expires_at {
         Some(expires_at) => view! { <KeptText id expires_at on_deleted /> }.into_any(),
-        None => view! { <p class="muted">"Its text is not kept. A key can opt in under Settings → Users and keys."</p> }.into_any(),
+        None => view! {
+            <p class="muted">
+                "Its text is not kept. Text is stored only for keys that opt in under Settings → Users and keys, until it expires or is deleted."
+            </p>
+        }.into_any(),
     };
     view! {
         <OutcomeBadge status />
@@ -119,10 +123,12 @@ fn attempt(Attempt { model, note, call }: Attempt) -> AnyView {
 
 fn secrets(findings: Findings) -> AnyView {
     let Findings { high, heuristic, types, paths, incomplete } = findings;
-    let (least, found) = (
-        if incomplete { "at least " } else { "" },
-        [count(high, "secret"), count(heuristic, "possible one")].join(" and "),
-    );
+    let least = if incomplete { "at least " } else { "" };
+    let found = match (high, heuristic) {
+        (_, 0) => count(high, "secret"),
+        (0, _) => count(heuristic, "possible secret"),
+        _ => [count(high, "secret"), count(heuristic, "possible one")].join(" and "),
+    };
     let text = format!("The scanner found {least}{found}: {}.", types.join(", "));
     view! {
         <Notice tone=Tone::Warning>
