@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use futures::future::abortable;
 use leptos::{prelude::*, task::spawn_local};
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(250);
 
@@ -29,6 +31,13 @@ pub fn set_document_attribute(name: &str, value: &str) {
     if let Some(root) = document().document_element() {
         root.set_attribute(name, value).ok();
     }
+}
+
+/// Focuses the first match of `selector`, once the page shows what has just changed.
+pub fn focus_soon(selector: String) {
+    let focus =
+        move || document().query_selector(&selector).ok()??.dyn_into::<HtmlElement>().ok()?.focus().ok();
+    request_animation_frame(move || focus().unwrap_or_default());
 }
 
 /// Runs `action` once the signals that `track` reads have stopped changing, and once at the start.

@@ -9,6 +9,7 @@ use leptos::prelude::*;
 
 use crate::{
     api::Query,
+    browser::focus_soon,
     components::{Button, FieldError, Glyph, IconButton, Input, TextField, parsed, whole_number},
     format::or_empty,
 };
@@ -42,11 +43,19 @@ pub fn use_model_names() -> Signal<Vec<String>> {
 pub fn ModelFields(models: ModelRows, has_limits: bool, suggestions: Signal<Vec<String>>) -> impl IntoView {
     let rows = models.rows;
     let row = move |row: ModelRow| {
+        let place = move || rows.read_untracked().iter().position(|other| *other == row);
         let raise = move || {
-            rows.update(|rows| {
-                let index = rows.iter().position(|other| *other == row).unwrap_or_default();
-                rows.swap(index, index.saturating_sub(1));
-            });
+            let Some(above) = place().and_then(|index| index.checked_sub(1)) else { return };
+            rows.write().swap(above, above + 1);
+            focus_row(above, if above == 0 { "input" } else { "button" });
+        };
+        let remove = move || {
+            let Some(index) = place() else { return };
+            rows.write().remove(index);
+            match rows.read_untracked().len().checked_sub(1) {
+                Some(last) => focus_row(index.min(last), "input"),
+                None => focus_soon(".model-rows ~ div button".to_owned()),
+            }
         };
         let limit = has_limits.then(|| {
             view! {
@@ -71,14 +80,14 @@ pub fn ModelFields(models: ModelRows, has_limits: bool, suggestions: Signal<Vec<
                 />
                 {limit}
                 <IconButton label="Move this model up" glyph=Glyph::Up on_click=raise />
-                <IconButton
-                    label="Remove this model"
-                    glyph=Glyph::Close
-                    on_click=move || rows.write().retain(|other| *other != row)
-                />
+                <IconButton label="Remove this model" glyph=Glyph::Close on_click=remove />
             </li>
         }
         .into_any()
+    };
+    let add = move || {
+        models.add(None);
+        focus_row(rows.read_untracked().len() - 1, "input");
     };
     view! {
         <ol class="model-rows">
@@ -86,7 +95,7 @@ pub fn ModelFields(models: ModelRows, has_limits: bool, suggestions: Signal<Vec<
         </ol>
         <FieldError name="models" />
         <div>
-            <Button label="Add a model" glyph=Glyph::Plus on_click=move || models.add(None) />
+            <Button label="Add a model" glyph=Glyph::Plus on_click=add />
         </div>
     }
     .into_any()
@@ -126,4 +135,8 @@ impl ModelRow {
     fn field(self, kind: &str) -> String {
         format!("{kind}-{}", self.number)
     }
+}
+
+fn focus_row(index: usize, control: &str) {
+    focus_soon(format!(".model-rows li:nth-child({}) {control}", index + 1));
 }

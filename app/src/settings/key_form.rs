@@ -9,6 +9,7 @@ use leptos::prelude::*;
 
 use crate::{
     api::{Query, Task},
+    browser::focus_soon,
     components::{
         Button, CopyButton, Dialog, Emphasis, Form, FormActions, Input, Notice, SelectField, TextArea,
         TextField, Tone, choices, optional_text, parsed, whole_number,
@@ -39,6 +40,7 @@ pub fn KeyDialog(key: Option<ApiKey>, keys: Query<Vec<ApiKey>>, open: RwSignal<b
     let submit = move || match edited {
         None => task.submit(draft.read(), move |new| {
             created.set(Some(new.key));
+            focus_soon(".secret ~ .form-actions button".to_owned());
             keys.reload();
         }),
         Some((id, revision)) => {
