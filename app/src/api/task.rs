@@ -1,6 +1,6 @@
 //! Something that a user sets going: whether it is under way, and how it failed.
 
-use assay_model::{Error, Operation, Result};
+use assay_model::{Error, ErrorKind, Operation, Result};
 use futures::future::LocalBoxFuture;
 use leptos::{prelude::*, task::spawn_local};
 
@@ -43,6 +43,15 @@ impl Task {
             let output = work.await;
             Box::new(move || output.map(done)) as Finish
         }));
+    }
+
+    /// Runs `action` whenever a run is refused because what it would change has changed.
+    pub fn on_conflict(self, action: impl Fn() + 'static) {
+        Effect::new(move || {
+            if self.error.try_get().flatten().is_some_and(|error| error.kind == ErrorKind::Conflict) {
+                untrack(&action);
+            }
+        });
     }
 
     fn send(self, path: &'static str, body: Result<Json>, done: ReadAnswer) {

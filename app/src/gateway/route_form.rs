@@ -47,6 +47,7 @@ pub fn RouteDialog(
     let (task, draft, models) = (Task::new(), Draft::of(route.as_ref()), use_model_names());
     let title = route.as_ref().map_or("Add a route".to_owned(), |route| format!("Edit {}", route.name));
     let revision = route.as_ref().map_or(0, |route| route.revision);
+    task.on_conflict(move || routes.reload());
     let submit = move || {
         task.submit(draft.read(revision), move |_| {
             open.set(false);

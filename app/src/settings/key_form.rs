@@ -37,6 +37,7 @@ pub fn KeyDialog(key: Option<ApiKey>, keys: Query<Vec<ApiKey>>, open: RwSignal<b
     let (task, draft, created) = (Task::new(), Draft::of(key.as_ref()), RwSignal::new(None));
     let title = key.as_ref().map_or("Create a key".to_owned(), |key| format!("Edit {}", key.name));
     let edited = key.map(|key| (key.id, key.revision));
+    task.on_conflict(move || keys.reload());
     let submit = move || match edited {
         None => task.submit(draft.read(), move |new| {
             created.set(Some(new.key));

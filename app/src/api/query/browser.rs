@@ -19,7 +19,8 @@ impl Slot {
     }
 
     pub(super) fn latest(self) -> Option<Answer> {
-        self.0.get()
+        // The resource itself warns of every read outside `Suspense`, even a dialog's after hydration.
+        (*self.0).get()
     }
 
     pub(super) fn reload(self) {
