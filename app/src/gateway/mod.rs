@@ -4,6 +4,7 @@ mod connect;
 mod model_rows;
 mod overview;
 mod policy;
+mod policy_changes;
 mod policy_form;
 mod request;
 mod requests;

@@ -6,7 +6,10 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::policy_form::{ModelDialog, RulesDialog};
+use super::{
+    policy_changes::changes,
+    policy_form::{ModelDialog, RulesDialog},
+};
 use crate::{
     api::{Query, Task},
     components::{
@@ -60,14 +63,18 @@ pub fn PolicyPage() -> impl IntoView {
             }.into_any(),
             false => view! { <Scores policy=current.policy.clone() actions=(editor, edit) /> }.into_any(),
         };
-        let about = (current.version > 0).then(|| view! { <p class="muted">{describe(&current)}</p> });
+        let about =
+            (current.version > 0).then(|| view! { <p class="muted">{describe(&current, &earlier)}</p> });
         let earlier = (!earlier.is_empty()).then(|| {
+            let row = |version: &PolicyVersion| {
+                view! { <Earlier summary=describe(version, &earlier) version=version.clone() editor /> }
+            };
             view! {
                 <SectionHeader
                     title="Earlier versions"
                     about="Restoring one saves it again, as the next version."
                 />
-                {earlier.into_iter().map(|version| view! { <Earlier version editor /> }).collect_view()}
+                {earlier.iter().map(row).collect_view()}
             }
         });
         view! {
@@ -180,8 +187,8 @@ fn row_actions(entry: PolicyModel, editor: Editor, edit: Callback<Option<PolicyM
 }
 
 #[component]
-fn Earlier(version: PolicyVersion, editor: Editor) -> impl IntoView {
-    let (task, summary, policy) = (Task::new(), describe(&version), version.policy.clone());
+fn Earlier(summary: String, version: PolicyVersion, editor: Editor) -> impl IntoView {
+    let (task, policy) = (Task::new(), version.policy.clone());
     let restore = move || {
         let change = |current: &mut Policy| {
             current.clone_from(&policy);
@@ -199,8 +206,14 @@ fn Earlier(version: PolicyVersion, editor: Editor) -> impl IntoView {
     .into_any()
 }
 
-fn describe(version: &PolicyVersion) -> String {
-    format!("Version {}, saved by {}, {}", version.version, version.created_by, version.created_at)
+fn describe(saved: &PolicyVersion, earlier: &[PolicyVersion]) -> String {
+    let PolicyVersion { version, policy, created_by, created_at } = saved;
+    let changes = match earlier.iter().find(|other| other.version + 1 == *version) {
+        Some(previous) => format!(": {}", changes(&previous.policy, policy)),
+        None if *version == 1 => format!(": {}", changes(&Policy::default(), policy)),
+        None => String::new(),
+    };
+    format!("Version {version}, saved by {created_by}, {created_at}{changes}")
 }
 
 fn rules(policy: &Policy) -> AnyView {

@@ -39,6 +39,7 @@ pub fn ModelDialog(entry: Option<PolicyModel>, editor: Editor, open: RwSignal<bo
     });
     let (tier, window) = (field(&|old| Some(old.tier.into())), field(&|old| old.context_window));
     let (latency, speed) = (field(&|old| old.latency_ms), field(&|old| old.tokens_per_second));
+    let position = RwSignal::new(or_empty(place.map(|place| place + 1)));
     let is_enabled = RwSignal::new(old.is_none_or(|old| !old.disabled));
 
     let change = move |policy: &mut Policy| {
@@ -53,10 +54,15 @@ pub fn ModelDialog(entry: Option<PolicyModel>, editor: Editor, open: RwSignal<bo
         new.context_window = whole_number(window, "context_window")?;
         (new.latency_ms, new.tokens_per_second) =
             (whole_number(latency, "latency_ms")?, whole_number(speed, "tokens_per_second")?);
-        match place.and_then(|place| policy.models.get_mut(place)) {
-            Some(old) => *old = new,
-            None => policy.models.push(new),
+        if let Some(place) = place.filter(|place| *place < policy.models.len()) {
+            policy.models.remove(place);
         }
+        let last = policy.models.len() + 1;
+        let position = whole_number(position, "position")?.map_or(last, |position| position as usize);
+        if !(1..=last).contains(&position) {
+            return Err(Error::invalid(format!("give a position from 1 to {last}")).at("position"));
+        }
+        policy.models.insert(position - 1, new);
         Ok(())
     };
     view! {
@@ -97,6 +103,12 @@ pub fn ModelDialog(entry: Option<PolicyModel>, editor: Editor, open: RwSignal<bo
                         "With the latency, it ranks the fast profile.",
                     )}
                 </div>
+                {number(
+                    "Position",
+                    "position",
+                    position,
+                    "1 is first, and empty is last. The balanced profile follows this order.",
+                )}
                 <fieldset class="choices">
                     <legend class="label">"It can take"</legend>
                     {has.map(|(capability, checked)| view! { <Checkbox label=capability.label() checked /> })}
