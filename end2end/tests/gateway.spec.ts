@@ -15,6 +15,7 @@ test("a key's controls are set in a form, and hold at once", async ({ page, assa
   await field(page, "Expires").fill("2099-02-01");
   await button(page, "Create key").click();
   const key = await page.getByLabel("The new key").innerText();
+  await expect(button(page, "Copy")).toBeFocused();
   await button(page, "Done").click();
   expect((await assay.ask(key, "sim:shop-model")).status).toBe(200);
   expect((await assay.ask(key, "sim:other")).status).toBe(403);
@@ -149,4 +150,111 @@ test("traffic is charted and filtered, and a kept request opens as an experiment
   await button(page, "Delete the text").click();
   await button(page, "Delete").click();
   await expect(page.getByText("Its text is not kept")).toBeVisible();
+});
+
+test("a route's rows outlive a change of kind, and keep the focus", async ({ page, assay }) => {
+  await assay.addSimulator([]);
+  await assay.open("/gateway/routes");
+  await button(page, "Add a route").click();
+  const models = field(page, "Model");
+  await button(page, "Add a model").click();
+  await expect(models.nth(2)).toBeFocused();
+  await models.nth(2).fill("sim:strong");
+  await field(page, "Kind").selectOption("cascade");
+  await expect(field(page, "Output limit")).toHaveCount(3);
+  await field(page, "Name").fill("cheap");
+  await models.first().fill("sim:shop-model");
+  await field(page, "Output limit").first().fill("1,000");
+  await button(page, "Move this model up").last().click();
+  await expect(page.locator(".model-rows li").nth(1).getByLabel("Move this model up")).toBeFocused();
+  await button(page, "Remove this model").last().click();
+  await expect(models.nth(1)).toBeFocused();
+  await button(page, "Save").click();
+  await expect(page.getByRole("row", { name: /cascade:cheap/ })).toContainText("sim:shop-model → sim:strong");
+});
+
+test("a route that changed elsewhere reopens as it now is", async ({ page, assay }) => {
+  await assay.addSimulator([]);
+  await assay.call("save_route", { name: "auto:main", plan: { auto: ["sim:first", "sim:shop-model"] } });
+  await assay.open("/gateway/routes");
+  await button(page, "Edit auto:main").click();
+  const plan = { auto: ["sim:second", "sim:shop-model"] };
+  await assay.call("save_route", { name: "auto:main", revision: 1, plan });
+  await button(page, "Save").click();
+  await expect(page.getByRole("dialog")).toContainText("has changed since you loaded it");
+  await button(page, "Cancel").click();
+  await expect(page.getByRole("row", { name: /auto:main/ })).toContainText("sim:second");
+  await button(page, "Edit auto:main").click();
+  await expect(field(page, "Model").first()).toHaveValue("sim:second");
+  await button(page, "Save").click();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+});
+
+test("a filter starts from the newest request, and Back undoes it", async ({ page, assay }) => {
+  await assay.addSimulator([]);
+  const [shop, other] = [await assay.createKey("shop"), await assay.createKey("other")];
+  for (let sent = 0; sent < 51; sent++) await assay.ask(shop, "sim:shop-model");
+  await assay.ask(other, "absent");
+  const rows = page.getByRole("table", { name: "Requests" }).locator("tbody tr");
+  await expect(async () => {
+    await assay.open("/gateway/traffic");
+    await expect(rows.first()).toContainText("Error 404", { timeout: 1000 });
+  }).toPass();
+
+  await button(page, "Older").click();
+  await expect(rows).toHaveCount(2);
+  await expect(rows.first()).toBeInViewport();
+  await field(page, "Key").selectOption({ label: "other" });
+  await expect(rows).toHaveText([/other.*Error 404/]);
+  await page.goBack();
+  await expect(rows).toHaveCount(2);
+  await expect(field(page, "Key")).toHaveValue("");
+  await link(page, "Errors").click();
+  await expect(rows).toHaveText([/other.*Error 404/]);
+  await field(page, "Key").selectOption({ label: "shop" });
+  await expect(page.getByRole("heading", { name: "No errors" })).toBeVisible();
+});
+
+test("a long name leaves a table's figures in view, on a desk and on a phone", async ({ page, assay }) => {
+  const model = `sim:${"m".repeat(180)}`;
+  await assay.addSimulator([]);
+  await assay.call("save_policy", { version: 0, policy: { models: [{ model }] } });
+  await assay.ask(await assay.createKey("k".repeat(64)), model);
+  const expectToFit = async (path: string, name: string) => {
+    const table = page.getByRole("table", { name, exact: true });
+    await expect(async () => {
+      await assay.open(path);
+      await expect(table).toContainText(/m{180}|k{64}/, { timeout: 1000 });
+    }).toPass();
+    const overflow = await table.locator("..").evaluate((frame) => frame.scrollWidth - frame.clientWidth);
+    expect(overflow, name).toBe(0);
+    return table;
+  };
+  await page.setViewportSize({ width: 1440, height: 900 });
+  await expectToFit("/gateway/policy", "Task scores");
+  for (const width of [1440, 390]) {
+    await page.setViewportSize({ width, height: 900 });
+    for (const [path, name] of [
+      ["/gateway/traffic", "Breakdown"],
+      ["/gateway/traffic", "Requests"],
+      ["/settings/users", "API keys"],
+    ] as const) {
+      const table = await expectToFit(path, name);
+      await expect(table.locator("thead")).toBeVisible({ visible: width > 390 });
+    }
+  }
+});
+
+test("traffic that fails to refresh can be retried", async ({ page, assay }) => {
+  await assay.addSimulator([]);
+  await assay.ask(await assay.createKey("shop"), "sim:shop-model");
+  await assay.open("/gateway/traffic");
+  await expect(page.getByRole("figure")).toHaveCount(6);
+  await page.route("**/api/*", (route) => route.fulfill({ status: 502, body: "Bad gateway" }));
+  await button(page, "Refresh").click();
+  await expect(button(page, "Retry")).toBeVisible();
+  await page.unroute("**/api/*");
+  await button(page, "Retry").click();
+  await expect(page.getByRole("figure")).toHaveCount(6);
+  await expect(page.getByRole("table", { name: "Requests" })).toContainText("Answered");
 });
