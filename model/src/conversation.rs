@@ -90,6 +90,9 @@ records! {
         pub cache_read_tokens: u64,
         pub cache_write_tokens: u64,
         pub reasoning_tokens: u64,
+        /// Of the cache writes, those kept for an hour. It serves only to price the call.
+        #[serde(skip)]
+        pub hour_cache_write_tokens: u64,
     }
 
     /// A model's complete answer.

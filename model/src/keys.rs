@@ -61,6 +61,11 @@ records! {
         /// Known costs, with what calls in flight have reserved. This is what a budget counts.
         pub spent_today_usd: Money,
         pub spent_this_month_usd: Money,
+        /// Calls whose cost is unknown, and so is not in the spending.
+        pub unpriced_today: u64,
+        pub unpriced_this_month: u64,
+        /// Some of this month's calls were simulated.
+        pub is_simulated: bool,
         pub created_at: Timestamp,
         pub revision: u32,
     }

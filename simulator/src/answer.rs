@@ -126,6 +126,7 @@ impl<'a> Question<'a> {
         let output_tokens = scripted.output_tokens.unwrap_or_else(|| count_tokens(&texts_of(parts)));
         let reasoning = parts.iter().take_while(|part| matches!(part, Part::Reasoning(_))).count();
         Usage {
+            hour_cache_write_tokens: 0,
             input_tokens: scripted
                 .input_tokens
                 .unwrap_or_else(|| count_tokens(&self.texts).max(1).saturating_add(cached)),

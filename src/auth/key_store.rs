@@ -11,9 +11,17 @@ use crate::{
     support::now,
 };
 
+/// The parts of an hour's totals that qualify a key's spending.
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+struct Caveats {
+    unpriced: u64,
+    simulated: u64,
+}
+
 pub async fn keys(db: &Db) -> Result<Vec<ApiKey>> {
     let now = now();
-    sql!(
+    let mut keys: Vec<ApiKey> = sql!(
         "SELECT api_keys.*, users.name AS owner,
              (SELECT CAST(COALESCE(SUM(spent), 0) AS BIGINT) FROM key_spending
               WHERE key_id = api_keys.id AND day >= $1) AS today,
@@ -35,11 +43,28 @@ pub async fn keys(db: &Db) -> Result<Vec<ApiKey>> {
             controls,
             spent_today_usd: row.get("today")?,
             spent_this_month_usd: row.get("this_month")?,
+            unpriced_today: 0,
+            unpriced_this_month: 0,
+            is_simulated: false,
             created_at: row.get("created_at")?,
             revision: row.get("revision")?,
         })
     })
-    .await
+    .await?;
+
+    let hours = sql!(
+        "SELECT key_id, starts_at, totals FROM call_totals WHERE span = $1 AND starts_at >= $2 AND key_id <> ''",
+        Timestamp::HOUR,
+        now.start_of_month(),
+    )
+    .all(db, |row| Ok((row.get::<KeyId>("key_id")?, row.get::<Timestamp>("starts_at")?, row.json::<Caveats>("totals")?)));
+    for (id, start, Caveats { unpriced, simulated }) in hours.await? {
+        let Some(key) = keys.iter_mut().find(|key| key.id == id) else { continue };
+        key.unpriced_today += if start >= now.floor(Timestamp::DAY) { unpriced } else { 0 };
+        key.unpriced_this_month += unpriced;
+        key.is_simulated |= simulated > 0;
+    }
+    Ok(keys)
 }
 
 pub async fn key(db: &Db, key_hash: &str) -> Result<Option<Key>> {

@@ -95,9 +95,7 @@ pub async fn update_key(context: &Context, input: UpdateKey) -> Result<()> {
     if !store::update(&mut tx, &input).await? {
         return Err(Error::stale("the key"));
     }
-    if let Some(days) = input.controls.keep_text_days {
-        store::limit_kept_text(&mut tx, input.id, days).await?;
-    }
+    store::limit_kept_text(&mut tx, input.id, input.controls.keep_text_days.unwrap_or(0)).await?;
     tx.commit().await
 }
 

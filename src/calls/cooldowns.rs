@@ -21,8 +21,15 @@ const ACCOUNT_PAUSE: Duration = Duration::from_secs(5 * 60);
 const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_PAUSES: usize = 1_000;
 
-/// A refusal that says one of these is about the size of one request, not about the model.
-const ABOUT_THE_REQUEST: [&str; 4] = ["too large", "max_tokens", "reduce your message", "reduce the length"];
+/// A refusal that says one of these is about one request, not about the model.
+const ABOUT_THE_REQUEST: [&str; 6] = [
+    "long context",
+    "routing requirements",
+    "too large",
+    "max_tokens",
+    "reduce your message",
+    "reduce the length",
+];
 
 #[derive(Default)]
 pub struct Cooldowns(RwLock<HashMap<Scope, Pause>>);

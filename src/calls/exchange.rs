@@ -7,7 +7,7 @@ use std::{
 
 use assay_model::{
     MAX_BODY_BYTES, Result, Timestamp,
-    conversation::{Part, Protocol, Reply},
+    conversation::{Part, Reply},
     usage::{CallState, Cost, Purpose},
 };
 use bytes::Bytes;
@@ -19,7 +19,7 @@ use url::Url;
 
 use super::{Call, Calls, Stream, Ticket, body, catalog::Route, ticket::Progress};
 use crate::{
-    protocol::{self, Fault, NO_CONNECTION, ProviderError, Relay},
+    protocol::{self, Fault, NO_CONNECTION, ProviderError},
     support::now,
 };
 
@@ -105,13 +105,13 @@ impl Calls {
                 attempt.read_head(&mut response);
                 if is_streamed {
                     attempt.ticket.progress = Progress::Streaming { output_bytes: 0, usage: None };
-                    let relay = Relay::new(endpoint.protocol, call.client_protocol, call.outgoing.hide_usage);
+                    let relay = call.outgoing.relay(endpoint.protocol, call.client_protocol);
                     return Ok(Exchange::Stream(Box::new(Stream::new(attempt, response, relay))));
                 }
                 attempt.read_whole(&mut response).await
             }
         };
-        Ok(attempt.finish_whole(result, call.client_protocol))
+        Ok(attempt.finish_whole(result, call))
     }
 
     pub(super) fn request(&self, call: &Call, url: Url) -> Result<RequestBuilder> {
@@ -178,12 +178,13 @@ impl Attempt {
         result
     }
 
-    fn finish_whole(self, result: Result<Reply, ProviderError>, client: Protocol) -> Exchange {
+    fn finish_whole(self, result: Result<Reply, ProviderError>, call: &Call) -> Exchange {
+        let client = call.client_protocol;
         let is_forwarded = client == self.route.endpoint.protocol || self.is_embedding();
         let forwarded = self.raw.first().filter(|_| is_forwarded).cloned();
         let (body, notes) = match (&result, forwarded) {
             (Ok(_), Some(body)) => (body, Vec::new()),
-            (Ok(reply), None) => protocol::write_response(client, reply),
+            (Ok(reply), None) => call.outgoing.write_response(client, reply),
             (Err(error), _) => (protocol::write_error(client, error), Vec::new()),
         };
         let body = self.route.endpoint.scrub_bytes(body);

@@ -39,7 +39,9 @@ impl Limits {
     pub async fn pace(&self) {
         if let Some(rate) = self.requests_per_minute {
             let mut next_start = self.next_start.lock().await;
-            sleep_until(*next_start).await;
+            if *next_start > Instant::now() {
+                sleep_until(*next_start).await;
+            }
             *next_start = Instant::now() + Duration::from_secs(60) / rate;
         }
     }

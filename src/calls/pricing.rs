@@ -12,6 +12,8 @@ const MOST_TOKENS_PER_ATTACHMENT: u64 = 50_000;
 const USUAL_TOKENS_PER_ATTACHMENT: u64 = 1_000;
 /// Providers add a chat template, and a hidden prompt for tools.
 const MOST_HIDDEN_TOKENS: u64 = 1_000;
+/// For input whose size is not in the request.
+const LARGEST_CONTEXT_WINDOW: u64 = 1 << 20;
 const USUAL_BYTES_PER_TOKEN: u64 = 4;
 /// Above any cap, and low enough that the ledger's sums cannot overflow.
 const MAX_CALL_COST: Money = Money::dollars(2_000_000);
@@ -19,10 +21,12 @@ const MAX_CALL_COST: Money = Money::dollars(2_000_000);
 /// Prices each token once, rounding up to a nano-dollar.
 pub fn cost(prices: &Prices, usage: &Usage) -> Money {
     let cached = usage.cache_read_tokens.saturating_add(usage.cache_write_tokens);
+    let for_an_hour = usage.hour_cache_write_tokens.min(usage.cache_write_tokens);
     let per_million: u128 = [
         (usage.input_tokens.saturating_sub(cached), prices.input),
         (usage.cache_read_tokens, prices.cache_read.unwrap_or(prices.input)),
-        (usage.cache_write_tokens, prices.cache_write.unwrap_or(prices.input)),
+        (usage.cache_write_tokens - for_an_hour, prices.cache_write.unwrap_or(prices.input)),
+        (for_an_hour, hour_cache_write(prices)),
         (usage.output_tokens, prices.output),
     ]
     .into_iter()
@@ -33,13 +37,22 @@ pub fn cost(prices: &Prices, usage: &Usage) -> Money {
 
 /// An upper bound: no tokenizer makes more than one token of a byte.
 pub fn most(prices: &Prices, input: &InputSize, output_tokens: u64) -> Money {
-    let dearest_input = prices.input.max(prices.cache_write.unwrap_or_default());
-    let input_tokens =
+    let dearest_input = hour_cache_write(prices);
+    let mut input_tokens =
         input.text_bytes + MOST_HIDDEN_TOKENS + u64::from(input.attachments) * MOST_TOKENS_PER_ATTACHMENT;
+    if input.is_open_ended {
+        input_tokens = input_tokens.max(LARGEST_CONTEXT_WINDOW);
+    }
     cost(
         &Prices { input: dearest_input, ..*prices },
         &Usage { input_tokens, output_tokens, ..Usage::default() },
     )
+}
+
+/// Anthropic's price, for a model whose cache writes cost extra: twice that of input.
+fn hour_cache_write(prices: &Prices) -> Money {
+    let dearer = prices.cache_write.filter(|&price| price > prices.input);
+    dearer.map_or(prices.input, |price| price.max(prices.input + prices.input))
 }
 
 pub fn is_free(prices: &Prices) -> bool {
@@ -82,6 +95,8 @@ mod tests {
             ..Usage::default()
         };
         assert_eq!(cost(&prices(), &usage).exact(), "0.054399");
+        let for_an_hour = Usage { hour_cache_write_tokens: 10_000, ..usage };
+        assert_eq!(cost(&prices(), &for_an_hour).exact(), "0.076899");
     }
 
     proptest! {
@@ -92,8 +107,8 @@ mod tests {
             plain in 0..100_000_u64, read in 0..100_000_u64, written in 0..100_000_u64, output_tokens in 0..100_000_u64,
         ) {
             let input_tokens = plain + read + written;
-            let usage = Usage { input_tokens, output_tokens, cache_read_tokens: read, cache_write_tokens: written, reasoning_tokens: 0 };
-            let size = InputSize { text_bytes: input_tokens, attachments: 0 };
+            let usage = Usage { input_tokens, output_tokens, cache_read_tokens: read, cache_write_tokens: written, hour_cache_write_tokens: written / 2, reasoning_tokens: 0 };
+            let size = InputSize { text_bytes: input_tokens, ..InputSize::default() };
             prop_assert!(cost(&prices(), &usage) <= most(&prices(), &size, output_tokens));
         }
     }

@@ -34,6 +34,11 @@ impl Refusal {
         Self::new(503, "ledger_unavailable", message).for_now(Duration::from_secs(1))
     }
 
+    pub(super) fn busy(provider: &str) -> Self {
+        let message = format!("{provider} is at its limit of calls, and no turn came in time");
+        Self::new(503, "provider_busy", message).for_now(Duration::from_secs(1))
+    }
+
     pub fn of_provider(provider: &str, error: &ProviderError, outcome: &Outcome) -> Self {
         let mut error = error.clone();
         if error.status == Some(401) {

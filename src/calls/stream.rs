@@ -1,6 +1,6 @@
 //! A provider's stream under way.
 
-use assay_model::MAX_BODY_BYTES;
+use assay_model::{MAX_BODY_BYTES, Money};
 use bytes::Bytes;
 use reqwest::Response;
 
@@ -70,6 +70,11 @@ impl Stream {
         self.attempt.ticket.entry.simulated
     }
 
+    /// Whether the model has stopped, and its usage is still to come.
+    pub fn awaits_usage(&self) -> bool {
+        self.relay.is_finished() && !self.is_over()
+    }
+
     /// Whether nothing more need be read.
     pub fn is_over(&self) -> bool {
         self.failure.is_some() || self.relay.is_over()
@@ -78,10 +83,13 @@ impl Stream {
     /// Settles the call. The bytes end the caller's stream, with an error if it died.
     pub fn finish(self) -> (Bytes, Outcome) {
         let Self { mut attempt, response, relay, failure, .. } = self;
-        let had_output = relay.has_output();
+        let (had_output, usage, reported_cost) = (relay.has_output(), relay.usage(), relay.reported_cost());
         let (last, result, notes) = relay.finish(failure);
         match &result {
             Ok(_) => body::release(response),
+            Err(_) if reported_cost.is_some_and(|cost| cost > Money::ZERO) => {
+                attempt.ticket.progress = Progress::Counted { usage, reported_cost };
+            }
             Err(error) if !had_output && is_refusal(error) => attempt.ticket.progress = Progress::Unbilled,
             Err(_) => {}
         }

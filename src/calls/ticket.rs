@@ -19,6 +19,9 @@ use super::{
 };
 use crate::support::{milliseconds, new_id, now};
 
+/// Several times the pace of the models that hide their reasoning.
+const MOST_HIDDEN_TOKENS_PER_SECOND: u64 = 1_000;
+
 /// Why a call was not made. Nothing was sent.
 #[derive(Debug, Clone)]
 pub enum Denied {
@@ -35,6 +38,8 @@ pub struct Ticket {
     prices: Option<Prices>,
     most_cost: Option<Money>,
     usual_input_tokens: u64,
+    /// Under a key's budget, its most output tokens and its number of choices.
+    pub(super) budgeted_output: Option<(u64, u32)>,
     /// These two are taken when it settles.
     reservation: Option<Reservation>,
     held: Option<Held>,
@@ -115,6 +120,7 @@ impl Ticket {
             prices: model.prices,
             most_cost,
             usual_input_tokens: pricing::usual_input_tokens(&call.outgoing.size),
+            budgeted_output: None,
             reservation: None,
             held: Some(Held { place, _slot: slot }),
         }
@@ -162,10 +168,22 @@ impl Ticket {
             ) => {
                 let mut usage =
                     usage.unwrap_or(Usage { input_tokens: self.usual_input_tokens, ..Usage::default() });
-                usage.output_tokens = usage.output_tokens.max(pricing::usual_tokens(output_bytes));
+                usage.output_tokens =
+                    usage.output_tokens.max(pricing::usual_tokens(output_bytes)).max(self.unseen_tokens());
                 Some(Cost { usd: pricing::cost(prices, &usage), basis: CostBasis::Estimated })
             }
             (Progress::Unseen | Progress::Counted { .. }, Some(_)) => reserved,
+        }
+    }
+
+    /// A budget must hold, so a stream that was cut counts all the reasoning that it had time to hide.
+    fn unseen_tokens(&self) -> u64 {
+        match (self.progress, self.budgeted_output) {
+            (Progress::Streaming { .. }, Some((most, choices))) => {
+                let seconds = self.sent_at.elapsed().as_secs() + 1;
+                most.min(seconds * MOST_HIDDEN_TOKENS_PER_SECOND * u64::from(choices))
+            }
+            _ => 0,
         }
     }
 }

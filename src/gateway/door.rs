@@ -17,7 +17,7 @@ pub(super) enum Service {
     Embeddings,
     Models,
     Model(String),
-    /// Under `/v1`, so that an SDK gets an error that it can read and not a page.
+    /// Under a `/v1`, so that an SDK gets an error that it can read and not a page.
     Unknown,
 }
 
@@ -60,7 +60,11 @@ impl Door {
             Some(Self { service, entrance: Entrance::at(start.trim_end_matches("/v1").trim_matches('/'))? })
         });
         let unknown = || Self { service: Service::Unknown, entrance: Entrance::Main };
-        door.or_else(|| (path == "/v1" || path.starts_with("/v1/")).then(unknown))
+        let is_under_v1 = || {
+            let start = path.split_once("/v1/").map(|(start, _)| start).or(path.strip_suffix("/v1"));
+            start.and_then(|start| Entrance::at(start.trim_matches('/'))).is_some()
+        };
+        door.or_else(|| is_under_v1().then(unknown))
     }
 
     /// The protocol that its errors are written in.

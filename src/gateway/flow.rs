@@ -1,5 +1,7 @@
 //! A request's end, at once or after its stream has flowed to the client.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 
 use super::text::Keeping;
@@ -8,6 +10,9 @@ use crate::{
     secrets,
     support::milliseconds,
 };
+
+/// How long the end of an answer is held back for the usage that follows it.
+const USAGE_WAIT: Duration = Duration::from_secs(1);
 
 /// A request that is being recorded.
 pub(super) struct Record {
@@ -59,7 +64,7 @@ impl Flow {
     /// Nothing is read from the provider until this is called.
     pub async fn next(&mut self) -> Option<Bytes> {
         if let Some((stream, record)) = &mut self.live {
-            let bytes = if self.held.is_empty() {
+            let mut bytes = if self.held.is_empty() {
                 stream.next(false).await
             } else {
                 Some(std::mem::take(&mut self.held))
@@ -67,7 +72,17 @@ impl Flow {
             if stream.has_output() {
                 record.saw_output();
             }
-            // A client may leave as soon as it has the last frame, so the call settles before that goes out.
+            // A client may leave once it knows why the model stopped, so the call settles before it does.
+            if let Some(ending) = bytes.as_mut().filter(|_| stream.awaits_usage()) {
+                let mut pieces = vec![ending.clone()];
+                let reading = async {
+                    while let Some(piece) = stream.next(false).await {
+                        pieces.push(piece);
+                    }
+                };
+                let _ = tokio::time::timeout(USAGE_WAIT, reading).await;
+                *ending = pieces.concat().into();
+            }
             if bytes.is_none() || stream.is_over() {
                 self.finish();
             }

@@ -36,7 +36,8 @@ impl Gateway {
         let entries = self.entries(&door.entrance, key).await?;
         let body = match (&door.service, protocol) {
             (Service::Model(id), _) => {
-                let entry = entries.iter().find(|entry| entry.id == *id);
+                let aliased = self.aliased(&door.entrance, key, id).await;
+                let entry = entries.iter().find(|entry| entry.id == *id).or(aliased.as_ref());
                 entry.ok_or_else(|| Error::not_found(format_args!("the model `{id}`")))?.write(protocol)
             }
             (_, Protocol::Messages) => page(&entries, query.unwrap_or_default())?,
@@ -45,6 +46,14 @@ impl Gateway {
             }
         };
         Ok(Head::new(false).with_json(&body))
+    }
+
+    /// A name that is not listed, since only an alias with a wildcard stands for it.
+    async fn aliased(&self, entrance: &Entrance, key: &Key, id: &str) -> Option<Entry> {
+        let destination = self.engine.router.resolve(&self.engine, id).await.ok()?;
+        let is_allowed = clients::allows(key, id) || clients::allows(key, &destination.name);
+        (*entrance == Entrance::Main && destination.name != id && is_allowed)
+            .then(|| Entry { id: id.to_owned(), owner: "assay".to_owned() })
     }
 
     /// Routes and aliases, then the stored models.

@@ -18,9 +18,10 @@ use super::{
     wishes,
 };
 use crate::{
-    calls::{Refusal, Trail},
+    calls::{Refusal, Trail, header},
     protocol::Incoming,
     routing::{Errand, Plan},
+    secrets,
 };
 
 /// Passed on to a provider of the client's own protocol.
@@ -90,11 +91,21 @@ impl Gateway {
         let (protocol, purpose, controls) =
             (record.trail.row.protocol, record.trail.row.purpose, &key.controls);
         let received = body?;
+        if header(headers, "content-encoding").is_some_and(|encoding| encoding != "identity") {
+            return Err(Refusal::new(
+                415,
+                "invalid_request",
+                "send the request uncompressed, without `Content-Encoding`",
+            ));
+        }
         let received = received.slice(if received.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 }..);
         let original = Incoming::parse(protocol, &received)?;
         record.trail.row.asked = asked_name(&door.entrance, &original)?;
         key.check_expiry()?;
         self.clients.check_rate(key)?;
+        if secrets::first_kind(&record.trail.row.asked).is_some() {
+            return Err(Refusal::new(404, "model_not_found", "`model` holds a secret, not a model's name"));
+        }
         let destination = self.destination(&door.entrance, &record.trail.row.asked).await?;
         if !clients::allows(key, &record.trail.row.asked) && !clients::allows(key, &destination.name) {
             return Err(clients::not_allowed(key, &record.trail.row.asked));
@@ -107,9 +118,7 @@ impl Gateway {
             .into());
         }
 
-        // At a provider's own path, `routing` is the provider's to read.
-        let routing =
-            original.field("routing")?.filter(|_| !matches!(door.entrance, Entrance::Provider { .. }));
+        let routing = original.field("routing")?;
         let wishes = wishes::read(routing, headers)?;
         let mut body = if routing.is_some() { original.without("routing") } else { received.clone() };
         let kept_days = controls.keep_text_days.filter(|_| matches!(door.service, Service::Conversation(_)));

@@ -17,7 +17,7 @@ use crate::{
     cache::{Cache, Changes},
     calls::{Refusal, Trail, served::KeptText},
     json,
-    protocol::{self, ProviderError},
+    protocol::{self, ProviderError, edit_strings},
     secrets::{self, Known},
     support::blocking,
     wiring,
@@ -133,13 +133,20 @@ impl Keeping {
 
 /// The report's counts are bounded, but the redaction is not, so size cannot hide a secret.
 fn scan(body: &[u8], known: &Known) -> Result<Scanned> {
-    let mut value: Value = json::parse(&json::decode(body, "the request")?, "the request")?;
+    let text = json::decode(body, "the request")?;
+    // A parser refuses half of a surrogate pair, which writing each string again mends.
+    let mended = || edit_strings(&text, |string| Some(string.to_owned())).unwrap_or_default();
+    let value: Value =
+        json::parse(&text, "the request").or_else(|_| json::parse(&mended(), "the request"))?;
     let mut report = secrets::scan(&value);
-    let is_redacted =
-        (report.high > 0 || report.incomplete || !known.is_empty()) && redact(&mut value, known);
-    if is_redacted && report.high == 0 {
+    let redacted = edit_strings(&text, |string| {
+        Some(known.redact(secrets::redact_text(string))).filter(|clean| clean != string).map(String::from)
+    });
+    if redacted.is_some() && report.high == 0 {
         report.high = 1;
-        report.types.insert(0, if report.incomplete { "secret" } else { "one of this workspace's own keys" });
+        report
+            .types
+            .insert(0, if known.are_in(&text) { "one of this workspace's own keys" } else { "secret" });
     }
     let secrets::Report { high, heuristic, types, paths, incomplete } = report;
     let findings = (high + heuristic > 0).then(|| Findings {
@@ -149,27 +156,5 @@ fn scan(body: &[u8], known: &Known) -> Result<Scanned> {
         paths: paths.iter().map(|path| assay_model::checks::excerpt(&known.redact(path.into()))).collect(),
         incomplete,
     });
-    Ok(Scanned { findings, redacted: is_redacted.then(|| value.to_string().into()) })
-}
-
-/// Returns whether anything was replaced.
-fn redact(value: &mut Value, known: &Known) -> bool {
-    let cleaned = |text: &str| {
-        Some(known.redact(secrets::redact_text(text))).filter(|clean| clean != text).map(String::from)
-    };
-    match value {
-        Value::String(text) => cleaned(text).map(|clean| *text = clean).is_some(),
-        Value::Array(items) => items.iter_mut().fold(false, |any, item| redact(item, known) | any),
-        Value::Object(members) => {
-            let in_keys = members.keys().any(|key| cleaned(key).is_some());
-            if in_keys {
-                let renamed = std::mem::take(members)
-                    .into_iter()
-                    .map(|(key, value)| (cleaned(&key).unwrap_or(key), value));
-                *members = renamed.collect();
-            }
-            members.values_mut().fold(in_keys, |any, member| redact(member, known) | any)
-        }
-        _ => false,
-    }
+    Ok(Scanned { findings, redacted: redacted.map(Bytes::from) })
 }

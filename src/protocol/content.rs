@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use assay_model::conversation::{Part, Speaker};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::notes::Notes;
 
@@ -83,4 +84,13 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+/// An identifier of at most `most` bytes. Two that differ still do.
+pub fn shortened(id: &str, most: usize) -> String {
+    if id.len() <= most {
+        return id.to_owned();
+    }
+    let digest = hex::encode(&Sha256::digest(id)[..8]);
+    format!("{}_{digest}", &id[..id.floor_char_boundary(most - digest.len() - 1)])
 }

@@ -9,8 +9,12 @@ use super::{chat, draft::Draft, error::ProviderError, messages, responses, signa
 
 /// A whole reply as the frames of a stream, with its text a word at a time.
 pub fn write_stream(protocol: Protocol, reply: &Reply, hide_usage: bool) -> Vec<Bytes> {
+    write_stream_with(protocol, reply, Settings::now(hide_usage))
+}
+
+pub(super) fn write_stream_with(protocol: Protocol, reply: &Reply, settings: Settings) -> Vec<Bytes> {
     let mut out = Vec::new();
-    let mut emitter = Emitter::new(protocol, Settings::now(hide_usage));
+    let mut emitter = Emitter::new(protocol, settings);
     emitter.word_by_word = true;
     emitter.end(reply, &mut out);
     let out = Bytes::from(out);
@@ -35,19 +39,20 @@ pub trait Events: Send + Sync {
     fn fail(&mut self, reply: &Reply, error: &ProviderError, out: &mut Vec<u8>);
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Settings {
     /// Seconds since the Unix epoch.
     pub created: u64,
     pub hide_usage: bool,
     /// Frames that the client has had from elsewhere, since Responses numbers them.
     pub frames_sent: u64,
+    pub stand_ins: responses::StandIns,
 }
 
 impl Settings {
     pub fn now(hide_usage: bool) -> Self {
         let created = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        Self { created, hide_usage, frames_sent: 0 }
+        Self { created, hide_usage, frames_sent: 0, stand_ins: Default::default() }
     }
 }
 

@@ -116,6 +116,7 @@ impl ProviderError {
         if let Some(cause) = error["metadata"]["raw"].as_str() {
             message = format!("{message}: {cause}");
         }
+        let status = status_of_access(status, &names, &message).or(status);
         Self {
             kind: classify(status, &names),
             message: excerpt(&message, MAX_MESSAGE_CHARS),
@@ -189,12 +190,27 @@ impl From<serde_json::Error> for ProviderError {
     }
 }
 
+/// The status for a fault of the account or the model's name, where the provider gave none or only 400.
+fn status_of_access(status: Option<u16>, names: &[&str], message: &str) -> Option<u16> {
+    let named = |known: &[&str]| names.iter().any(|name| known.contains(name));
+    // Only how a message starts counts, since the rest may quote the request.
+    let starts = |known: &[&str]| known.iter().any(|words| message.starts_with(words));
+    match status {
+        Some(status) if status != 400 => None,
+        _ if named(OUT_OF_CREDIT) || starts(&["Your credit balance is too low"]) => Some(402),
+        _ if named(&["authentication_error", "invalid_api_key"]) => Some(401),
+        _ if starts(&["API key not valid", "API key expired"]) => Some(401),
+        _ if named(&["permission_error"]) => Some(403),
+        _ if named(&["not_found_error", "model_not_found"]) => Some(404),
+        _ => None,
+    }
+}
+
 /// `names` are the error's codes and types. A few of them outrank the status; the rest stand in for it.
 fn classify(status: Option<u16>, names: &[&str]) -> Fault {
     let named = |known: &[&str]| names.iter().any(|name| known.contains(name));
-    let lasting = ["insufficient_quota", "enforced_spend_limit_reached", "billing_error"];
     match status {
-        _ if named(&lasting) || named(&["exceed_context_size_error"]) => Fault::Rejected,
+        _ if named(OUT_OF_CREDIT) || named(&["exceed_context_size_error"]) => Fault::Rejected,
         Some(429) => Fault::RateLimited,
         Some(503 | 529) => Fault::Overloaded,
         Some(408 | 499) => Fault::Failed,
@@ -206,15 +222,9 @@ fn classify(status: Option<u16>, names: &[&str]) -> Fault {
     }
 }
 
-const REJECTIONS: &[&str] = &[
-    "authentication_error",
-    "context_length_exceeded",
-    "invalid_prompt",
-    "invalid_request_error",
-    "not_found_error",
-    "permission_error",
-    "request_too_large",
-];
+const OUT_OF_CREDIT: &[&str] = &["insufficient_quota", "enforced_spend_limit_reached", "billing_error"];
+const REJECTIONS: &[&str] =
+    &["context_length_exceeded", "invalid_prompt", "invalid_request_error", "request_too_large"];
 
 /// The start of a body on one line, without its tags if it is a web page.
 fn page_excerpt(body: &str) -> String {

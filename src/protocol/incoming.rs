@@ -15,6 +15,7 @@ use super::{
     lenient::Lenient,
     notes::Notes,
     request::{Format, Request, ToolChoice, read_messages},
+    responses::{flat_name, flattened},
     splice::Splice,
 };
 
@@ -37,6 +38,12 @@ pub struct OfferedTools {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Turn<'a> {
     role: Lenient<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct HostedTool<'a> {
+    model: Lenient<'a>,
 }
 
 impl<'a> Incoming<'a> {
@@ -68,6 +75,12 @@ impl<'a> Incoming<'a> {
         ["tools", "functions"].iter().any(|name| self.field(name).ok().flatten().is_some_and(has_entries))
     }
 
+    /// Whether a hosted tool names a model of its own to call.
+    pub fn has_tool_with_model(&self) -> bool {
+        let tools = self.splice.get("tools").unwrap_or_default().parse::<Vec<&RawValue>>();
+        tools.into_iter().any(|tool| Lenient(Some(tool)).parse::<HostedTool>().model.is_present())
+    }
+
     pub fn size(&self) -> InputSize {
         InputSize::of(self.body)
     }
@@ -82,17 +95,20 @@ impl<'a> Incoming<'a> {
 
     pub fn offered_tools(&self) -> OfferedTools {
         let lists = ["tools", "functions"].map(|name| self.value(name));
-        let tools = lists.iter().filter_map(Value::as_array).flatten().filter_map(|tool| {
+        let mut tools = Vec::new();
+        for (namespace, tool) in lists.iter().filter_map(Value::as_array).flat_map(|list| flattened(list)) {
             let tool = tool.get("function").unwrap_or(tool);
             let schema =
                 tool.get("parameters").or(tool.get("input_schema")).filter(|schema| schema.is_object());
-            Some((tool["name"].as_str()?.to_owned(), schema.cloned()))
-        });
+            let Some(name) = tool["name"].as_str() else { continue };
+            tools.push((name.to_owned(), schema.cloned()));
+            tools.extend(namespace.map(|_| (flat_name(namespace, name), schema.cloned())));
+        }
         let (must_call, chosen) = match self.settings(&["tool_choice"]).tool_choice {
             Some(ToolChoice::Named(name)) => (true, Some(name)),
             choice => (matches!(choice, Some(ToolChoice::Required)), None),
         };
-        OfferedTools { tools: tools.collect(), must_call, chosen }
+        OfferedTools { tools, must_call, chosen }
     }
 
     /// The latest text from the user. Earlier turns are skipped over, not parsed.

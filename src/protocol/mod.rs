@@ -24,6 +24,7 @@ mod signature;
 mod size;
 mod splice;
 mod sse;
+mod strings;
 mod target;
 mod transcript;
 mod usage;
@@ -42,6 +43,7 @@ pub use reply::{read_embeddings, read_recorded, read_response, write_response};
 pub use request::read_messages;
 pub use size::InputSize;
 pub use sse::{Frame, Framer, frames};
+pub use strings::edit_strings;
 pub use target::{Dialect, Target};
 pub use transcript::transcript;
 

@@ -8,6 +8,7 @@ use assay_model::{
 };
 
 use super::content::excerpt;
+use crate::secrets;
 
 /// Bounds the list, and the search for repeats, whatever a request holds.
 const MAX_NOTES: usize = 50;
@@ -20,7 +21,7 @@ pub struct Notes(Vec<String>);
 impl Notes {
     pub fn add(&mut self, note: impl Display) {
         let note = match self.0.len() {
-            ..MAX_NOTES => excerpt(&note.to_string(), MAX_NOTE_CHARS),
+            ..MAX_NOTES => excerpt(&secrets::redact_text(&note.to_string()), MAX_NOTE_CHARS),
             MAX_NOTES => "more was left out or changed than is listed here".to_owned(),
             _ => return,
         };

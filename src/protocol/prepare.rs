@@ -1,15 +1,22 @@
 //! Turns a client's request into the one that a provider is sent.
 
-use assay_model::{Error, Result, conversation::Protocol};
+use assay_model::{
+    Error, Result,
+    conversation::{Protocol, Reply},
+};
 use bytes::Bytes;
 use serde_json::{Map, Value, json};
 
 use super::{
+    emitter::{Settings, write_stream_with},
     fields::whole_number,
     history,
     incoming::Incoming,
     notes::Notes,
+    relay::Relay,
+    reply::write_response_with,
     request::Request,
+    responses::StandIns,
     size::InputSize,
     splice::Splice,
     target::{Dialect, Target},
@@ -27,6 +34,26 @@ pub struct Outgoing {
     pub size: InputSize,
     /// The client streams Chat Completions and did not ask for the usage chunk.
     pub hide_usage: bool,
+    stand_ins: StandIns,
+}
+
+/// The ways of writing its answer for the client.
+impl Outgoing {
+    pub fn relay(&self, provider: Protocol, client: Protocol) -> Relay {
+        Relay::with(provider, client, self.settings())
+    }
+
+    pub fn write_response(&self, client: Protocol, reply: &Reply) -> (Bytes, Vec<String>) {
+        write_response_with(client, reply, self.settings())
+    }
+
+    pub fn write_stream(&self, client: Protocol, reply: &Reply) -> Bytes {
+        write_stream_with(client, reply, self.settings()).concat().into()
+    }
+
+    fn settings(&self) -> Settings {
+        Settings { stand_ins: self.stand_ins.clone(), ..Settings::now(self.hide_usage) }
+    }
 }
 
 /// The note on every Chat stream whose client did not ask for usage.
@@ -45,6 +72,7 @@ pub fn prepare_parsed(incoming: &Incoming, target: &Target) -> Result<Outgoing> 
         && from == Protocol::Chat
         && splice.get("stream_options")?.value()["include_usage"].as_bool() != Some(true);
 
+    let mut stand_ins = StandIns::default();
     let (body, output_limit, choices) = if from == target.protocol {
         if splice.get("model")?.text() != target.model {
             splice.set("model", &target.model.into());
@@ -57,13 +85,28 @@ pub fn prepare_parsed(incoming: &Incoming, target: &Target) -> Result<Outgoing> 
         history::adapt(&mut splice, target, &mut notes)?;
         (splice.finish().unwrap_or_else(|| body.clone()), output_limit, choices)
     } else {
+        if incoming.first_set(&["functions"])?.is_some() {
+            let message =
+                "`functions` reaches only a Chat Completions provider; send `tools`, which replaces it";
+            return Err(Error::invalid(message).at("functions"));
+        }
         let source = incoming.to_value()?;
         let request = Request { stream, ..Request::read(from, &source, &mut notes) };
+        stand_ins = request.stand_ins.clone();
         let (translated, output_limit) = request.write(from, target, &mut notes)?;
         (translated.to_string().into(), output_limit, 1)
     };
     let size = InputSize::of(&body);
-    Ok(Outgoing { body, stream, notes: notes.into_list(), output_limit, choices, size, hide_usage })
+    Ok(Outgoing {
+        body,
+        stream,
+        notes: notes.into_list(),
+        output_limit,
+        choices,
+        size,
+        hide_usage,
+        stand_ins,
+    })
 }
 
 /// For a request that is not a conversation, in which only the model's name changes.
@@ -78,6 +121,7 @@ pub fn prepare_verbatim(incoming: &Incoming, model: &str) -> Outgoing {
         choices: 1,
         size,
         hide_usage: false,
+        stand_ins: StandIns::default(),
     }
 }
 

@@ -1,6 +1,9 @@
 //! One provider stream on its way to a client.
 
-use assay_model::conversation::{Protocol, Reply, Usage};
+use assay_model::{
+    Money,
+    conversation::{Protocol, Reply, Usage},
+};
 use bytes::Bytes;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -48,12 +51,16 @@ enum State {
 
 impl Relay {
     pub fn new(provider: Protocol, client: Protocol, hide_usage: bool) -> Self {
+        Self::with(provider, client, Settings::now(hide_usage))
+    }
+
+    pub(super) fn with(provider: Protocol, client: Protocol, settings: Settings) -> Self {
         let reader = match provider {
             Protocol::Chat => Reader::Chat(Default::default()),
             Protocol::Responses => Reader::Responses(Default::default()),
             Protocol::Messages => Reader::Messages(Default::default()),
         };
-        let (settings, framer, draft) = (Settings::now(hide_usage), Framer::default(), Draft::default());
+        let (framer, draft) = (Framer::default(), Draft::default());
         Self {
             provider,
             client,
@@ -119,6 +126,10 @@ impl Relay {
         self.draft.reply.usage
     }
 
+    pub fn reported_cost(&self) -> Option<Money> {
+        self.draft.reply.reported_cost_usd
+    }
+
     /// Call at the end of the stream, or with `failure` if the transport failed. Returns the client's last
     /// bytes, the outcome, and what translation could not carry. A dead stream ends in an error frame.
     pub fn finish(
@@ -143,7 +154,8 @@ impl Relay {
             }
             (State::Streaming, None) => Err(truncated()),
         };
-        let mut emitter = || self.emitter.take().unwrap_or_else(|| Emitter::new(self.client, self.settings));
+        let mut emitter =
+            || self.emitter.take().unwrap_or_else(|| Emitter::new(self.client, self.settings.clone()));
         if let Err(error) = outcome {
             let error = if self.draft.has_output { error.after_output() } else { error };
             emitter().fail(&self.draft.reply, &error, &mut out);
@@ -172,7 +184,7 @@ impl Relay {
                 Ok(Step::KeepAlive) => out.extend_from_slice(b": keep-alive\n\n"),
                 Ok(_) => {
                     let emitter =
-                        self.emitter.get_or_insert_with(|| Emitter::new(self.client, self.settings));
+                        self.emitter.get_or_insert_with(|| Emitter::new(self.client, self.settings.clone()));
                     emitter.follow(&self.draft, out);
                 }
             },
@@ -211,7 +223,8 @@ impl Relay {
         self.push([rest.trim_ascii_end(), b"\n\n"].concat().into()).into()
     }
 
-    fn is_finished(&self) -> bool {
+    /// Whether the model has stopped. Its usage may still be to come.
+    pub fn is_finished(&self) -> bool {
         self.draft.finished && !matches!(&self.reader, Reader::Chat(reader) if reader.has_open_choices())
     }
 }

@@ -92,11 +92,19 @@ pub fn read_recorded(hint: Protocol, text: &str) -> Result<Reply, ProviderError>
 
 /// The body, and what it could not carry.
 pub fn write_response(protocol: Protocol, reply: &Reply) -> (Bytes, Vec<String>) {
+    write_response_with(protocol, reply, Settings::now(false))
+}
+
+pub(super) fn write_response_with(
+    protocol: Protocol,
+    reply: &Reply,
+    settings: Settings,
+) -> (Bytes, Vec<String>) {
     let mut notes = losses(protocol, reply);
-    let created = Settings::now(false).created;
+    let Settings { created, stand_ins, .. } = settings;
     let body = match protocol {
         Protocol::Chat => chat::write_reply(reply, created),
-        Protocol::Responses => responses::write_reply(reply, created),
+        Protocol::Responses => responses::write_reply(reply, created, &stand_ins),
         Protocol::Messages => messages::write_reply(reply, &mut notes),
     };
     (body.to_string().into(), notes.into_list())

@@ -6,7 +6,12 @@ use assay_model::{
 };
 use serde_json::{Number, Value, json};
 
-use super::{chat, fields::Fields, messages, notes::Notes, responses, signature, target::Target};
+use super::{
+    chat, content::shortened, fields::Fields, messages, notes::Notes, responses, signature, target::Target,
+};
+
+/// The longest `user` that OpenAI takes.
+const MAX_USER_BYTES: usize = 64;
 
 /// The conversation in a request, its system prompt first. Odd content becomes `Part::Other`.
 pub fn read_messages(protocol: Protocol, request: &Value) -> Vec<Message> {
@@ -18,6 +23,7 @@ pub struct Request {
     /// Tool results are always in messages of their own, whose speaker is `Tool`.
     pub messages: Vec<Message>,
     pub tools: Vec<Tool>,
+    pub stand_ins: responses::StandIns,
     pub tool_choice: Option<ToolChoice>,
     pub parallel_tool_calls: Option<bool>,
     pub format: Option<Format>,
@@ -101,6 +107,10 @@ impl Request {
         for message in &mut self.messages {
             signature::keep_issued(&mut message.parts, target, notes);
         }
+        if let Some(user) = self.user.as_mut().filter(|user| user.len() > MAX_USER_BYTES) {
+            notes.add(format_args!("shortened the user's ID to {MAX_USER_BYTES} bytes"));
+            *user = shortened(user, MAX_USER_BYTES);
+        }
         if self.tools.is_empty() {
             self.parallel_tool_calls = None;
             if let Some(ToolChoice::Required | ToolChoice::Named(_)) = self.tool_choice.take() {
@@ -160,7 +170,7 @@ impl ToolChoice {
             "auto" => Some(Self::Auto),
             "none" => Some(Self::None),
             "required" => Some(Self::Required),
-            "function" => Some(Self::Named(choice.pointer(name_pointer)?.as_str()?.to_owned())),
+            "function" | "custom" => Some(Self::Named(choice.pointer(name_pointer)?.as_str()?.to_owned())),
             _ => None,
         }
     }

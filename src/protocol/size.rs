@@ -1,6 +1,8 @@
 //! Measures a request's input without parsing it.
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::memmem;
+
+use super::strings::next_string;
 
 /// For cost reservations and estimates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -9,6 +11,8 @@ pub struct InputSize {
     pub text_bytes: u64,
     /// Images, files and audio.
     pub attachments: u32,
+    /// It holds a file or audio, or names something stored, so its bytes do not bound its tokens.
+    pub is_open_ended: bool,
 }
 
 impl InputSize {
@@ -16,10 +20,19 @@ impl InputSize {
     pub fn of(body: &[u8]) -> Self {
         const TYPE: &[u8] = b"\"type\"";
         let types = memmem::find_iter(body, TYPE).filter_map(|at| next_string(&body[at + TYPE.len()..]));
-        let attachments =
-            types.filter(|(gap, name, _)| gap.trim_ascii() == b":" && is_attachment_type(name)).count();
+        let (mut attachments, mut is_open_ended) = (0, false);
+        for (_, name, _) in types.filter(|(gap, ..)| gap.trim_ascii() == b":") {
+            match name {
+                b"image" | b"image_url" | b"input_image" => attachments += 1,
+                b"file" | b"input_file" | b"document" | b"input_audio" => {
+                    (attachments, is_open_ended) = (attachments + 1, true);
+                }
+                b"item_reference" => is_open_ended = true,
+                _ => {}
+            }
+        }
         let payload_bytes = if attachments > 0 { payload_bytes(body) } else { 0 };
-        Self { text_bytes: (body.len() - payload_bytes) as u64, attachments: attachments as u32 }
+        Self { text_bytes: (body.len() - payload_bytes) as u64, attachments, is_open_ended }
     }
 }
 
@@ -33,26 +46,6 @@ fn payload_bytes(body: &[u8]) -> usize {
         (previous, rest) = (string, after);
     }
     bytes
-}
-
-/// What precedes the next string, its undecoded content, and what follows it.
-fn next_string(json: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
-    let start = memchr(b'"', json)? + 1;
-    let mut end = start;
-    loop {
-        end += memchr2(b'"', b'\\', json.get(end..)?)?;
-        if json[end] == b'"' {
-            return Some((&json[..start - 1], &json[start..end], &json[end + 1..]));
-        }
-        end += 2;
-    }
-}
-
-fn is_attachment_type(name: &[u8]) -> bool {
-    matches!(
-        name,
-        b"image" | b"image_url" | b"input_image" | b"file" | b"input_file" | b"document" | b"input_audio"
-    )
 }
 
 fn is_payload(key: &[u8], string: &[u8]) -> bool {

@@ -24,6 +24,7 @@ struct Counts<'a> {
     prompt_cache_hit_tokens: Lenient<'a>,
     cache_read_input_tokens: Lenient<'a>,
     cache_creation_input_tokens: Lenient<'a>,
+    cache_creation: Lenient<'a>,
     cost: Lenient<'a>,
     is_byok: Lenient<'a>,
     cost_details: Lenient<'a>,
@@ -36,6 +37,7 @@ struct Details<'a> {
     cache_write_tokens: Lenient<'a>,
     reasoning_tokens: Lenient<'a>,
     thinking_tokens: Lenient<'a>,
+    ephemeral_1h_input_tokens: Lenient<'a>,
     upstream_inference_cost: Lenient<'a>,
 }
 
@@ -79,8 +81,9 @@ pub fn read_nanogpt_cost(pricing: &Value) -> Option<Money> {
 }
 
 pub fn write(protocol: Protocol, usage: Usage) -> Value {
-    let Usage { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens } =
-        usage;
+    let Usage {
+        input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens, ..
+    } = usage;
     let (input, output) = match protocol {
         Protocol::Chat => ("prompt_tokens", "completion_tokens"),
         Protocol::Responses => ("input_tokens", "output_tokens"),
@@ -116,6 +119,7 @@ impl Counts<'_> {
         let output_tokens = stated_output.max(implied_output).unwrap_or(0);
         let unstated_output = output_tokens - stated_output.unwrap_or(output_tokens);
         Usage {
+            hour_cache_write_tokens: 0,
             input_tokens: input_tokens.unwrap_or(0),
             output_tokens,
             cache_read_tokens: input
@@ -137,12 +141,14 @@ impl Counts<'_> {
         let cache_write_tokens =
             self.cache_creation_input_tokens.count().unwrap_or(earlier.cache_write_tokens);
         let thinking = self.output_tokens_details.parse::<Details>().thinking_tokens.count();
+        let for_an_hour = self.cache_creation.parse::<Details>().ephemeral_1h_input_tokens.count();
         Usage {
             input_tokens: uncached.saturating_add(cache_read_tokens).saturating_add(cache_write_tokens),
             output_tokens: self.output_tokens.count().unwrap_or(earlier.output_tokens),
             cache_read_tokens,
             cache_write_tokens,
             reasoning_tokens: thinking.unwrap_or(earlier.reasoning_tokens),
+            hour_cache_write_tokens: for_an_hour.unwrap_or(earlier.hour_cache_write_tokens),
         }
     }
 }

@@ -3,10 +3,7 @@
 use assay_model::conversation::Reply;
 use bytes::Bytes;
 
-use crate::{
-    calls::{Call, Exchange, Outcome, Stream},
-    protocol,
-};
+use crate::calls::{Call, Exchange, Outcome, Stream};
 
 pub enum Answer {
     Whole(Whole),
@@ -71,10 +68,8 @@ impl Whole {
     fn write_again(&mut self, call: &Call) {
         let Ok(reply) = &self.outcome.result else { return };
         self.body = match self.is_stream {
-            true => {
-                protocol::write_stream(call.client_protocol, reply, call.outgoing.hide_usage).concat().into()
-            }
-            false => protocol::write_response(call.client_protocol, reply).0,
+            true => call.outgoing.write_stream(call.client_protocol, reply),
+            false => call.outgoing.write_response(call.client_protocol, reply).0,
         };
     }
 }

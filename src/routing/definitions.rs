@@ -131,7 +131,12 @@ async fn checked_target(context: &Context, target: &str) -> Result<String> {
     if is_route_name(&target) {
         return Ok(target);
     }
-    let model: ModelRef = target.parse()?;
+    let model: ModelRef = target.parse().map_err(|_| {
+        Error::invalid(format!(
+            "`{target}` is not a route or PROVIDER:MODEL, and an alias cannot stand for an alias"
+        ))
+        .at("target")
+    })?;
     check_model(context, &model).await?;
     Ok(model.to_string())
 }

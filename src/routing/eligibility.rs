@@ -16,10 +16,10 @@ const OTHER_MODELS: [&str; 3] = ["models", "fallbacks", "preset"];
 /// With these, NanoGPT charges for a call instead of counting it against the subscription.
 const PAY_AS_YOU_GO_FIELDS: [&str; 4] = ["caching", "provider", "billing_mode", "billingMode"];
 const PAY_AS_YOU_GO_SUFFIXES: [&str; 3] = [":fast", ":latency", ":throughput"];
-/// These name turns that the provider keeps.
-const STORED_CONTEXT: [&str; 2] = ["previous_response_id", "conversation"];
-/// What such turns are reserved for, since their size is not in the request.
-const STORED_CONTEXT_TOKENS: u64 = 400_000;
+/// With these, a free model's call is charged for.
+const PAID_EXTRAS: [&str; 2] = ["plugins", "web_search_options"];
+/// These name text that the provider keeps.
+const STORED_CONTEXT: [&str; 3] = ["previous_response_id", "conversation", "prompt"];
 
 impl Errand<'_> {
     /// A refusal here passes the model over. Nothing has been sent.
@@ -33,7 +33,9 @@ impl Errand<'_> {
         let route = self.engine.calls.catalog.route(&candidate.model).await?;
         check_billing(plan, &route, request, self.trail.payer.has_budget())?;
         if (self.is_confined || plan.style == Style::Free || plan.subscription_only)
-            && let Some(field) = request.first_set(&OTHER_MODELS)?
+            && let Some(field) = request
+                .first_set(&OTHER_MODELS)?
+                .or_else(|| request.has_tool_with_model().then_some("tools[].model"))
         {
             let message = format!(
                 "`{field}` lets the provider choose another model, which is not allowed here; remove it"
@@ -60,9 +62,7 @@ impl Errand<'_> {
         if let Some(limit) = self.output_limit(plan, candidate, &call)? {
             call = Call::new(call.route, request.protocol, &request.with_output_limit(limit), purpose)?;
         }
-        if stored_context.is_some() {
-            call.outgoing.size.text_bytes += STORED_CONTEXT_TOKENS;
-        }
+        call.outgoing.size.is_open_ended |= stored_context.is_some();
         if call.route.endpoint.protocol == request.protocol {
             call.headers.clone_from(&self.headers);
         }
@@ -100,6 +100,11 @@ fn check_billing(plan: &Plan, route: &Route, request: &Incoming, has_budget: boo
     }
     if plan.style == Style::Free && !route.is_free() {
         return Err(Refusal::new(403, "not_free", format_args!("{model} is not free")));
+    }
+    if plan.style == Style::Free
+        && let Some(field) = request.first_set(&PAID_EXTRAS)?
+    {
+        return Err(Refusal::new(403, "not_free", format_args!("`{field}` may be charged for; remove it")));
     }
     if has_budget && route.model.prices.is_none() {
         let message = format!(

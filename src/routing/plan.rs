@@ -152,12 +152,18 @@ impl Plan {
     }
 
     /// Why the candidate at `index` answered.
-    pub(super) fn reason(&self, index: usize) -> String {
+    pub(super) fn reason(&self, index: usize, is_checked: bool) -> String {
         let (place, total) = (index + 1, self.candidates.len());
         match (self.style, &self.candidates[index].merit) {
             (Style::Direct, _) => "asked for by name".to_owned(),
-            (Style::Cascade, _) if place < total => format!("tier {place} of {total} passed the checks"),
-            (Style::Cascade, _) => format!("tier {place} of {total}"),
+            (Style::Cascade, _) if is_checked => format!("tier {place} of {total} passed the checks"),
+            (Style::Cascade, _) => {
+                if place < total {
+                    format!("tier {place} of {total}, unchecked since no later one may be tried")
+                } else {
+                    format!("tier {place} of {total}")
+                }
+            }
             (_, Some(merit)) => format!("choice {place} of {total}, {merit}"),
             (_, None) => format!("choice {place} of {total}"),
         }

@@ -1,6 +1,9 @@
 //! Trying a plan's models in turn. Only a refusal or a failed check leads on to the next.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    time::Duration,
+};
 
 use assay_model::{
     conversation::{Protocol, Reply},
@@ -12,11 +15,11 @@ use serde_json::Value;
 
 use super::{
     answer::{Answer, Hold},
-    plan::{Plan, Style},
+    plan::{Candidate, Plan, Style},
 };
 use crate::{
     Engine,
-    calls::{Call, Outcome, Refusal, Trail},
+    calls::{Call, Outcome, Refusal, Ticket, Trail},
     protocol::{Fault, Incoming},
 };
 
@@ -45,6 +48,8 @@ struct Progress {
     /// The tier of the latest answer that failed a check.
     failed_tier: Option<usize>,
     rate_limited_providers: HashSet<String>,
+    /// Of the refusals that may pass, the one to tell the client, so that it comes back in time.
+    soonest_to_pass: Option<Refusal>,
     /// What a model said, which tells the client more than why one was passed over.
     latest_refusal: Option<Refusal>,
     passed_over: Option<Refusal>,
@@ -73,8 +78,8 @@ impl Errand<'_> {
                 continue;
             }
             let model = &candidate.model;
-            let call = match self.call_for(plan, candidate, request, purpose).await {
-                Ok(call) => call,
+            let (call, ticket) = match self.admitted(plan, candidate, request, purpose).await {
+                Ok(admitted) => admitted,
                 Err(refusal) if plan.style == Style::Direct => return Err(refusal),
                 Err(refusal) => {
                     self.trail.pass_over(model, refusal.summary.clone());
@@ -84,10 +89,11 @@ impl Errand<'_> {
             };
 
             progress.attempts += 1;
-            let (number, hold) = (self.trail.calls(), progress.hold(plan, index));
-            let mut whole = match self.send(&call, hold).await? {
+            let (number, hold) = (self.trail.calls() - 1, progress.hold(plan, index));
+            let reason = || plan.reason(index, hold == Hold::Everything);
+            let mut whole = match self.send(&call, ticket, hold).await? {
                 Answer::Whole(whole) => whole,
-                answer => return Ok(Answered { answer, call, reason: plan.reason(index) }),
+                answer => return Ok(Answered { answer, call, reason: reason() }),
             };
             if let Err(error) = &whole.outcome.result {
                 self.trail.note_call(number, model, error.summary());
@@ -100,6 +106,7 @@ impl Errand<'_> {
                 if is_free_limit && !progress.rate_limited_providers.insert(model.provider.clone()) {
                     call.route.endpoint.cooldowns.pause_free_models(error, refusal.retry_after);
                 }
+                progress.note_retry(&refusal);
                 progress.latest_refusal = Some(refusal);
             } else if hold == Hold::Everything
                 && let Some(fault) = Box::pin(self.fault_of(plan, request, &call, &mut whole)).await
@@ -110,11 +117,24 @@ impl Errand<'_> {
                     (Some(candidate.tier), progress.escalations + 1);
                 progress.latest_refusal = Some(Refusal::new(502, "invalid_answer", message));
             } else {
-                return Ok(Answered { answer: Answer::Whole(whole), call, reason: plan.reason(index) });
+                return Ok(Answered { answer: Answer::Whole(whole), call, reason: reason() });
             }
         }
         let nothing = || Refusal::new(400, "no_eligible_model", "the route has no model for this request");
-        Err(progress.latest_refusal.or(progress.passed_over).unwrap_or_else(nothing))
+        let soonest = progress.soonest_to_pass.filter(|_| !self.trail.is_billed);
+        Err(soonest.or(progress.latest_refusal).or(progress.passed_over).unwrap_or_else(nothing))
+    }
+
+    async fn admitted(
+        &mut self,
+        plan: &Plan,
+        candidate: &Candidate,
+        request: &Incoming<'_>,
+        purpose: Purpose,
+    ) -> Result<(Call, Ticket), Refusal> {
+        let call = self.call_for(plan, candidate, request, purpose).await?;
+        let ticket = self.trail.admit(&self.engine.calls, &call, plan.deadline).await?;
+        Ok((call, ticket))
     }
 
     /// A call of Assay's own that the request needs, paid for by its key. `request` is for Chat Completions.
@@ -138,7 +158,8 @@ impl Errand<'_> {
 
     pub(super) async fn reply_to(&mut self, call: &Call) -> Result<Reply, Refusal> {
         let (number, model) = (self.trail.calls(), &call.route.model.id);
-        let Answer::Whole(whole) = self.send(call, Hold::Everything).await? else {
+        let ticket = self.trail.admit(&self.engine.calls, call, Duration::MAX).await?;
+        let Answer::Whole(whole) = self.send(call, ticket, Hold::Everything).await? else {
             return Err(assay_model::Error::internal("a stream was released early").into());
         };
         whole.outcome.result.clone().map_err(|error| {
@@ -147,10 +168,8 @@ impl Errand<'_> {
         })
     }
 
-    async fn send(&mut self, call: &Call, hold: Hold) -> Result<Answer, Refusal> {
-        let calls = &self.engine.calls;
-        let ticket = self.trail.admit(calls, call).await?;
-        let answer = Answer::read(calls.dispatch(call, ticket).await?, call, hold).await;
+    async fn send(&mut self, call: &Call, ticket: Ticket, hold: Hold) -> Result<Answer, Refusal> {
+        let answer = Answer::read(self.engine.calls.dispatch(call, ticket).await?, call, hold).await;
         if let Answer::Whole(whole) = &answer {
             self.trail.settled(&whole.outcome);
         }
@@ -174,11 +193,15 @@ impl Progress {
         }
     }
 
-    /// Keeps the refusal that will pass soonest, or else the first.
     fn pass_over(&mut self, refusal: Refusal) {
-        let wait = |refusal: &Refusal| refusal.retry_after.unwrap_or(std::time::Duration::MAX);
-        if self.passed_over.as_ref().is_none_or(|earlier| wait(&refusal) < wait(earlier)) {
-            self.passed_over = Some(refusal);
+        self.note_retry(&refusal);
+        self.passed_over.get_or_insert(refusal);
+    }
+
+    fn note_retry(&mut self, refusal: &Refusal) {
+        let is_sooner = |earlier: &Refusal| refusal.retry_after <= earlier.retry_after;
+        if refusal.may_retry && self.soonest_to_pass.as_ref().is_none_or(is_sooner) {
+            self.soonest_to_pass = Some(refusal.clone());
         }
     }
 }

@@ -122,7 +122,11 @@ fn stands_alone(text: &str, range: Range<usize>) -> bool {
         bytes[..range.start],
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'\\', b'u', _, _, _, _] | [.., b'%', b'0'..=b'9', _]
     );
-    (follows_escape || !inside_word(range.start)) && !inside_word(range.end)
+    // A terminal's colour code, such as `[1;32m`.
+    let follows_colour = text[..range.start].strip_suffix('m').is_some_and(|before| {
+        before.trim_end_matches(|last: char| last.is_ascii_digit() || last == ';').ends_with('[')
+    });
+    (follows_escape || follows_colour || !inside_word(range.start)) && !inside_word(range.end)
 }
 
 fn has_key_material(block: &str) -> bool {

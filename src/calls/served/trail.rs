@@ -68,17 +68,24 @@ impl Trail {
         })
     }
 
-    /// Waits for the provider's limits and, under a budget, commits a reservation.
-    pub async fn admit(&mut self, calls: &Calls, call: &Call) -> Result<Ticket, Refusal> {
-        let limits = &call.route.endpoint.limits;
-        let slot = limits.slot().await;
-        limits.pace().await;
+    /// Waits for the provider's limits, until its timeout or the request's `deadline`.
+    /// Under a budget, it then commits a reservation.
+    pub async fn admit(&mut self, calls: &Calls, call: &Call, deadline: Duration) -> Result<Ticket, Refusal> {
+        let endpoint = &call.route.endpoint;
+        let turn = async {
+            let slot = endpoint.limits.slot().await;
+            endpoint.limits.pace().await;
+            slot
+        };
+        let patience = endpoint.timeout.min(deadline.saturating_sub(self.elapsed()));
+        let slot = tokio::time::timeout(patience, turn).await.map_err(|_| Refusal::busy(&endpoint.name))?;
         let take_place = || calls.ledger.try_place().ok_or_else(Refusal::ledger_is_behind);
         let claim = self.payer.has_budget().then(take_place).transpose()?;
         let mut ticket = Ticket::new(call, call_id(self.row.id, self.calls), take_place()?, slot);
         ticket.entry.key = Some(self.payer.key);
         self.calls += 1;
         if let Some(claim) = claim {
+            ticket.budgeted_output = Some((call.most_output_tokens(), call.outgoing.choices));
             let reserving = calls.ledger.reserve(claim, &ticket.entry, self.payer);
             let verdict = tokio::time::timeout(RESERVE_TIMEOUT, reserving).await;
             if let Err(overdrawn) = verdict.map_err(|_| Refusal::ledger_is_behind())?? {

@@ -171,6 +171,7 @@ fn add_call(request: &mut ServedRequest, steps: &mut Vec<Step>, number: u8, row:
         steps.extract_if(.., |step| step.call <= number).partition(|step| step.is_passed_over);
     let usage = |input_tokens| {
         Ok(Usage {
+            hour_cache_write_tokens: 0,
             input_tokens,
             output_tokens: row.get("output_tokens")?,
             cache_read_tokens: row.get("cache_read_tokens")?,

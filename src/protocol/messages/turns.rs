@@ -40,7 +40,19 @@ impl Turns {
             conversation_began = true;
         }
         turns.finish_exchange(notes);
+        turns.trim_prefill(notes);
         turns
+    }
+
+    fn trim_prefill(&mut self, notes: &mut Notes) {
+        let prefill = self.messages.last_mut().filter(|message| message["role"] == "assistant");
+        let block = prefill.and_then(|message| message["content"].as_array_mut()?.last_mut());
+        if let Some(Value::String(text)) = block.and_then(|block| block.get_mut("text"))
+            && text.ends_with(char::is_whitespace)
+        {
+            notes.left_out("white space at the end of the assistant's last turn", "Messages refuses it");
+            text.truncate(text.trim_end().len());
+        }
     }
 
     fn add_assistant(&mut self, parts: &[Part], notes: &mut Notes) {

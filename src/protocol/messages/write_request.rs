@@ -25,6 +25,11 @@ pub fn write_request(request: &Request, target: &Target, notes: &mut Notes) -> (
     let (temperature, top_p) = write_sampling(request, target, thinking.is_some(), notes);
     let tools = request.tools.iter().map(|tool| tool.write("input_schema"));
 
+    let (blank, stop): (Vec<_>, Vec<_>) = request.stop.iter().partition(|stop| stop.trim().is_empty());
+    if !blank.is_empty() {
+        notes.left_out(format_args!("the stop strings {blank:?}"), "Messages refuses blank ones");
+    }
+
     let mut body = json!({
         "model": target.model,
         "max_tokens": output_limit,
@@ -36,7 +41,7 @@ pub fn write_request(request: &Request, target: &Target, notes: &mut Notes) -> (
         "output_config": Some(without_nulls(json!({ "effort": effort, "format": format }))).filter(holds_something),
         "temperature": temperature,
         "top_p": top_p,
-        "stop_sequences": (!request.stop.is_empty()).then_some(&request.stop),
+        "stop_sequences": (!stop.is_empty()).then_some(stop),
         "metadata": request.user.as_ref().map(|user| json!({ "user_id": user })),
         "stream": request.stream.then_some(true),
     });

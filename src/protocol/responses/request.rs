@@ -3,7 +3,10 @@
 use assay_model::conversation::{Message, Part, Protocol, Reasoning, Speaker};
 use serde_json::{Value, json};
 
-use super::item::{read_item, text_part, write_call, write_reasoning};
+use super::{
+    item::{read_item, text_part, write_call, write_reasoning},
+    tools::{as_function_item, read_tools},
+};
 use crate::protocol::{
     content::{string_or_list, without_nulls},
     fields::Fields,
@@ -25,15 +28,7 @@ pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
         user: fields.string("user"),
         ..Request::default()
     };
-    for tool in fields.list("tools") {
-        let mut function = Fields::new(tool);
-        if function.text("type") == Some("function") {
-            request.tools.push(Tool::read(&mut function, "parameters"));
-            function.finish("a tool", notes);
-        } else {
-            Tool::note_hosted(tool, notes);
-        }
-    }
+    (request.tools, request.stand_ins) = read_tools(fields.list("tools"), notes);
 
     let mut text = fields.object("text");
     let mut format = text.object("format");
@@ -113,7 +108,7 @@ fn read_input(fields: &mut Fields, notes: &mut Notes) -> Vec<Message> {
     let mut messages = Vec::from_iter(instructions.map(|text| said(Speaker::System, text)));
     messages.extend(fields.string("input").map(|text| said(Speaker::User, text)));
     for item in fields.list("input") {
-        let message = read_item(item, notes);
+        let message = read_item(as_function_item(item).as_ref().unwrap_or(item), notes);
         match messages.last_mut() {
             Some(turn) if turn.speaker == Speaker::Assistant && message.speaker == Speaker::Assistant => {
                 turn.parts.extend(message.parts);

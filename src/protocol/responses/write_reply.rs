@@ -5,7 +5,10 @@ use std::fmt::Display;
 use assay_model::conversation::{FinishReason, Part, Protocol, Reasoning, Reply, Signature, SignatureKind};
 use serde_json::{Value, json};
 
-use super::item::{refusal_part, summary_part, text_part, write_call, write_reasoning};
+use super::{
+    StandIns,
+    item::{refusal_part, summary_part, text_part, write_call, write_reasoning},
+};
 use crate::protocol::{
     content::derived_id,
     emitter::{Events, Settings, streamed_text},
@@ -13,11 +16,12 @@ use crate::protocol::{
     signature, sse, usage,
 };
 
-pub fn write_reply(reply: &Reply, created: u64) -> Value {
+pub fn write_reply(reply: &Reply, created: u64, stand_ins: &StandIns) -> Value {
     let signatures: Vec<Part> = signature::detach_from_calls(&reply.parts).collect();
     let parts = reply.parts.iter().filter(|part| streamed_text(part).is_some()).chain(&signatures);
-    let items =
-        parts.enumerate().map(|(index, part)| write_item(part, &item_id(part, reply.id.as_deref(), index)));
+    let items = parts
+        .enumerate()
+        .map(|(index, part)| write_item(part, &item_id(part, reply.id.as_deref(), index), stand_ins));
     final_response(reply, items.collect(), created)
 }
 
@@ -30,6 +34,7 @@ pub struct StreamWriter {
     item_id: String,
     /// The members that say where the open item's deltas belong.
     address: String,
+    stand_ins: StandIns,
 }
 
 impl StreamWriter {
@@ -42,6 +47,7 @@ impl StreamWriter {
             done,
             item_id,
             address,
+            stand_ins: settings.stand_ins,
         }
     }
 
@@ -59,6 +65,11 @@ impl StreamWriter {
     fn write_addressed(&mut self, event: &str, key: &str, value: &Value, out: &mut Vec<u8>) {
         let logprobs = if event.starts_with("response.output_text") { r#","logprobs":[]"# } else { "" };
         self.write(event, format!(r#"{},"{key}":{value}{logprobs}"#, self.address), out);
+    }
+
+    /// Its input is inside its stand-in's arguments, so it can be sent only once they are whole.
+    fn is_custom_call(&self, part: &Part) -> bool {
+        matches!(part, Part::ToolCall(call) if self.stand_ins.is_custom(&call.name))
     }
 
     fn write_item_event(&mut self, event: &str, item: &Value, out: &mut Vec<u8>) {
@@ -83,8 +94,9 @@ impl Events for StreamWriter {
         let (id, index) = (json!(self.item_id), self.done.len());
         let (item, inner_index) = match part {
             Part::ToolCall(_) => {
-                let mut item = write_item(part, &self.item_id);
+                let mut item = write_item(part, &self.item_id, &StandIns::default());
                 (item["arguments"], item["status"]) = ("".into(), "in_progress".into());
+                self.stand_ins.restore(&mut item);
                 (item, "")
             }
             Part::Reasoning(_) => {
@@ -100,21 +112,26 @@ impl Events for StreamWriter {
     }
 
     fn extend(&mut self, part: &Part, text: &str, out: &mut Vec<u8>) {
-        self.write_addressed(text_events(part).delta, "delta", &text.into(), out);
+        if !self.is_custom_call(part) {
+            self.write_addressed(text_events(part).delta, "delta", &text.into(), out);
+        }
     }
 
     fn close(&mut self, part: &Part, out: &mut Vec<u8>) {
         let (text, events) = (streamed_text(part).unwrap_or_default(), text_events(part));
-        if let Part::ToolCall(call) = part {
-            self.address = format!(r#"{},"name":{}"#, self.address, json!(call.name));
-        }
-        if !is_hidden(part) {
+        let item = write_item(part, &self.item_id, &self.stand_ins);
+        if self.is_custom_call(part) {
+            self.write_addressed("response.custom_tool_call_input.delta", "delta", &item["input"], out);
+            self.write_addressed("response.custom_tool_call_input.done", "input", &item["input"], out);
+        } else if !is_hidden(part) {
+            if let Part::ToolCall(_) = part {
+                self.address = format!(r#"{},"name":{}"#, self.address, item["name"]);
+            }
             self.write_addressed(events.done, events.key, &text.into(), out);
         }
         if let Some((event, inner)) = inner_part(part, text) {
             self.write_addressed(&format!("{event}.done"), "part", &inner, out);
         }
-        let item = write_item(part, &self.item_id);
         self.write_item_event("response.output_item.done", &item, out);
         self.done.push(item);
     }
@@ -191,11 +208,12 @@ fn native_signature(reasoning: &Reasoning) -> Option<&Signature> {
     reasoning.signature.as_ref().filter(|signature| signature.kind == SignatureKind::OpenAi)
 }
 
-fn write_item(part: &Part, id: &str) -> Value {
+fn write_item(part: &Part, id: &str, stand_ins: &StandIns) -> Value {
     match part {
         Part::ToolCall(call) => {
             let mut item = write_call(call);
             (item["id"], item["status"]) = (id.into(), "completed".into());
+            stand_ins.restore(&mut item);
             item
         }
         // Encrypted reasoning is valid only under its own ID, which may have come after the item was opened.

@@ -4,6 +4,7 @@ mod forwarding;
 mod properties;
 mod replies;
 mod signatures;
+mod stand_ins;
 mod streams;
 mod translation;
 

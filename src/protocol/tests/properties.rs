@@ -25,6 +25,7 @@ fn any_reply() -> impl Strategy<Value = Reply> {
                 call(&format!("c{index}"), &json!({ "x": value }).to_string(), signature)
             }));
             let usage = counts.map(|[plain, read, written, output, reasoning]| Usage {
+                hour_cache_write_tokens: 0,
                 input_tokens: plain + read + written,
                 output_tokens: output + reasoning,
                 cache_read_tokens: read,

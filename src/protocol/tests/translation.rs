@@ -187,3 +187,23 @@ fn images_of_tool_results_follow_the_last_result_in_chat() {
     let shape: Vec<_> = messages.iter().map(|message| (message.speaker, message.parts.len())).collect();
     assert_eq!(shape, [(Speaker::Tool, 1), (Speaker::Tool, 1), (Speaker::User, 2)]);
 }
+
+#[test]
+fn what_the_provider_would_refuse_is_mended_or_named() {
+    let user = |id: &str| {
+        let request = json!({"messages": [{"role": "user", "content": "Hi"}], "metadata": {"user_id": id}});
+        send(Messages, &request, &standard(Chat)).0["user"].as_str().unwrap().to_owned()
+    };
+    let long = "é".repeat(80);
+    assert!(user(&long).len() <= 64 && user(&long) != user(&format!("{long}2")) && user("ann") == "ann");
+
+    let turns = json!([{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Well, "}]);
+    let (sent, _) = send(Chat, &json!({"messages": turns, "stop": ["\n", "END"]}), &standard(Messages));
+    assert_eq!(
+        (&sent["stop_sequences"], &sent["messages"][1]["content"][0]["text"]),
+        (&json!(["END"]), &json!("Well,"))
+    );
+
+    let legacy = json!({"messages": turns, "functions": [{"name": "f"}]}).to_string().into();
+    assert!(prepare(Chat, &legacy, &standard(Messages)).unwrap_err().message.contains("send `tools`"));
+}

@@ -140,3 +140,48 @@ async fn a_budget_counts_what_was_spent_before_it_was_set_but_only_in_its_period
     Sql::new(last_month, Vec::new()).execute(&app.context.db).await.unwrap();
     caller.ask("sim:long").await.reply();
 }
+
+#[tokio::test]
+async fn leaving_a_stream_early_hides_no_reasoning_from_a_budget() {
+    let app = TestApp::plain().await;
+    let usage = json!({"choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 4_000}});
+    let mut pieces = vec![frame(delta("42", Some("stop")))];
+    pieces.extend(std::iter::repeat_n(": waiting\n\n".into(), 50).chain([frame(usage), frame("[DONE]")]));
+    let _provider = app.add_verbatim("late", "text/event-stream", pieces).await;
+    let endless = std::iter::repeat_n(frame(delta("word", None)), 20_000).collect();
+    let _other = app.add_verbatim("endless", "text/event-stream", endless).await;
+    let caller = app.caller(json!({"daily_budget_usd": 1})).await;
+    for (model, limit, spent) in [("late:m", 5_000, "0.4"), ("endless:m", 1_000, "0.5")] {
+        app.set_prices(model, "0", "100", Some(limit)).await;
+        drop(caller.read_until(asking(model), "content").await);
+        until(async || app.count("calls WHERE state = 'reserved'").await == 0).await;
+        assert_eq!(app.spent_today().await, dollars(spent));
+    }
+}
+
+#[tokio::test]
+async fn input_whose_size_is_not_in_the_request_reserves_a_whole_context_window() {
+    let app = TestApp::plain().await;
+    app.add_every_protocol().await;
+    app.set_prices("responses:echo", "1", "0", None).await;
+    let caller = app.caller(json!({"daily_budget_usd": 1})).await;
+    let file = json!([{"role": "user", "content": [{"type": "input_file", "file_id": "f"}]}]);
+    let reference = json!([{"type": "item_reference", "id": "i"}]);
+    for (field, value) in [("input", file), ("input", reference), ("prompt", json!({"id": "p"}))] {
+        let body = with(json!({"model": "responses:echo", "input": "Hi"}), field, value);
+        caller.post("/v1/responses", &body).await.assert_refused(429, "up to $1.05");
+    }
+}
+
+#[tokio::test]
+async fn a_charge_that_a_failed_stream_reports_counts_and_an_unknown_one_shows() {
+    let app = TestApp::plain().await;
+    let failure = json!({"error": {"message": "Broke."}, "usage": {"cost": 0.7}});
+    let _provider =
+        app.add_verbatim("p", "text/event-stream", vec![frame(delta("So", None)), frame(failure)]).await;
+    let caller = app.anyone().await;
+    caller.ask_in(Protocol::Chat, "p:m", true).await;
+    caller.ask("sim:unpriced").await.reply();
+    let key = app.ok(ListKeys {}).await.remove(1);
+    assert_eq!((key.spent_today_usd, key.unpriced_today, key.is_simulated), (dollars("0.7"), 1, true));
+}

@@ -7,6 +7,7 @@ mod faults;
 mod intelligence;
 mod keys;
 mod optimize;
+mod refusals;
 mod routes;
 mod support;
 mod text;

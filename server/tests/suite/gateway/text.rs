@@ -144,3 +144,33 @@ async fn a_kept_request_opens_as_an_experiment_that_replays_and_that_members_can
     let text = app.context.export_bundle(ExportBundle { experiment }).await.unwrap().text;
     assert!(app.ok(ImportBundle { text }).await.admin_only);
 }
+
+#[tokio::test]
+async fn no_spelling_hides_a_secret_and_scanning_changes_nothing_else() {
+    let app = TestApp::plain().await;
+    let (redacting, key) = (app.caller(json!({"secret_scan": "redact"})).await, fake_key());
+    let body = |members: &str| format!(r#"{{"model":"echo", "messages":[{{"role":"user",{members}}}]}}"#);
+    for members in [
+        format!(r#""content":"\u001b[1;32m{key}""#),
+        format!(r#""content":"{key}","content":"Hi""#),
+        format!(r#""name":"cut \ud83d","content":"{key}""#),
+    ] {
+        Answer::to(redacting.request("POST", CHAT).body(body(&members).replace("echo", "sim:echo"))).await;
+        let sent = app.simulator.requests().pop().unwrap().body;
+        assert_eq!(sent, body(&members.replace(&key, "[REDACTED]")));
+    }
+    let caller = app.anyone().await;
+    caller.ask(&format!("sim:{key}")).await.assert_refused(404, "holds a secret");
+    caller.post("/v1/responses", &json!({"model": "sim:echo", "input": "Hi", &key: 1})).await.reply();
+    assert!(!serde_json::to_string(&app.ok(ListRequests::default()).await).unwrap().contains(&key));
+}
+
+#[tokio::test]
+async fn opting_out_puts_kept_text_out_of_reach() {
+    let app = TestApp::plain().await;
+    app.caller(json!({"keep_text_days": 30})).await.ask("sim:echo").await.reply();
+    let (id, key) = (app.latest().await.id, app.ok(ListKeys {}).await.remove(1));
+    app.ok(UpdateKey { id: key.id, revision: 1, name: key.name, role: key.role, controls: parse(json!({})) })
+        .await;
+    assert_has(&app.refusal(GetRequestText { id }).await, "does not exist");
+}
