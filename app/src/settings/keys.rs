@@ -10,8 +10,10 @@ use super::key_form::KeyDialog;
 use crate::{
     api::{Query, Task},
     components::{
-        Badge, Button, DeleteButton, Empty, Glyph, IconButton, Loaded, SectionHeader, Table, Tone, when,
+        Badge, Button, DeleteButton, Empty, Glyph, IconButton, Loaded, SectionHeader, SimulatedBadge, Table,
+        Tone, when,
     },
+    format,
     format::count,
     location::link,
 };
@@ -53,13 +55,15 @@ pub fn Keys(keys: Query<Vec<ApiKey>>) -> impl IntoView {
 
 #[component]
 fn Row(key: ApiKey, keys: Query<Vec<ApiKey>>, edit: Callback<Option<ApiKey>>) -> impl IntoView {
-    let ApiKey { id, name, role, prefix, owner, controls, is_expired, created_at, .. } = key.clone();
+    let ApiKey { id, name, role, prefix, owner, controls, is_expired, is_simulated, created_at, .. } =
+        key.clone();
     let revoke = Callback::new(move |task: Task| task.run(DeleteKey { id }, move |()| keys.reload()));
-    let spent = |spent: Money, budget: Option<Money>| {
-        budget.map_or(spent.to_string(), |budget| format!("{spent} of {budget}"))
+    let spent = |known: Money, unpriced: u64, budget: Option<Money>| {
+        let spent = format::spend(Some(known), unpriced);
+        budget.map_or(spent.clone(), |budget| format!("{spent} of {budget}"))
     };
-    let today = spent(key.spent_today_usd, controls.daily_budget_usd);
-    let this_month = spent(key.spent_this_month_usd, controls.monthly_budget_usd);
+    let today = spent(key.spent_today_usd, key.unpriced_today, controls.daily_budget_usd);
+    let this_month = spent(key.spent_this_month_usd, key.unpriced_this_month, controls.monthly_budget_usd);
     let origin =
         format!("Created {created_at}{}", owner.map(|owner| format!(" by {owner}")).unwrap_or_default());
     view! {
@@ -72,7 +76,9 @@ fn Row(key: ApiKey, keys: Query<Vec<ApiKey>>, edit: Callback<Option<ApiKey>>) ->
             </td>
             <td>{role.label()}</td>
             <td>
-                <span class="badges">{badges(&controls, is_expired)}</span>
+                <span class="badges">
+                    {badges(&controls, is_expired)}<SimulatedBadge simulated=is_simulated />
+                </span>
             </td>
             <td class="numeric">{today}</td>
             <td class="numeric">{this_month}</td>

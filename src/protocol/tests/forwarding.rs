@@ -82,11 +82,11 @@ fn base64_counts_as_an_attachment_and_not_as_text() {
         json!({ "source": { "data": payload, "type": "base64" }, "type": "image" }),
         json!({ "type": "input_audio", "input_audio": { "data": payload } }),
     ] {
-        assert!(matches!(size(part), InputSize { text_bytes: ..100, attachments: 1 }));
+        assert!(matches!(size(part), InputSize { text_bytes: ..100, attachments: 1, .. }));
     }
     let quoted =
         json!({ "type": "text", "text": format!(r#""type":"image","url":"data:;base64,{payload}"#) });
-    assert!(matches!(size(quoted), InputSize { text_bytes: 4000.., attachments: 0 }));
+    assert!(matches!(size(quoted), InputSize { text_bytes: 4000.., attachments: 0, .. }));
     let prose = json!({ "type": "document", "source": { "type": "text", "data": "a word ".repeat(1000) } });
     assert!(size(prose).text_bytes > 7000);
 }
