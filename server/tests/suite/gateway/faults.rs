@@ -140,9 +140,9 @@ async fn cancelled_streams_are_charged_as_estimates_and_free_their_reservations(
     for model in ["sim:long", "sim:echo"] {
         app.set_prices(model, "0", "100", Some(10_000)).await;
     }
-    // Each call reserves a dollar.
-    let caller = app.caller(json!({"daily_budget_usd": 1.5})).await;
-    for cancelled in 1..=10 {
+    // Each call reserves a dollar, and costs ten cents for each second begun.
+    let caller = app.caller(json!({"daily_budget_usd": 2.9})).await;
+    for cancelled in 1..=4 {
         drop(caller.read_until(asking("sim:long"), "word").await);
         until(async || {
             app.count("calls WHERE state = 'cancelled' AND cost_basis = 'estimated' AND cost > 0").await
