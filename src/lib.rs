@@ -11,10 +11,14 @@ pub mod markdown;
 pub mod protocol;
 pub mod routing;
 pub mod secrets;
+pub mod stats;
 pub mod support;
+pub mod tables;
 
 pub mod experiments;
 pub mod gateway;
+pub mod lab;
+pub mod league;
 
 mod cache;
 mod context;

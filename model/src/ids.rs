@@ -51,4 +51,6 @@ ids! {
     ThreadId "a thread";
     CommentId "a comment";
     ReplyId "a reply";
+    LabId "a lab";
+    MatchId "a match";
 }

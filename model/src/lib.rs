@@ -10,10 +10,13 @@ pub mod diff;
 pub mod experiments;
 pub mod jobs;
 pub mod keys;
+pub mod lab;
+pub mod league;
 pub mod operations;
 pub mod policy;
 pub mod providers;
 pub mod routes;
+pub mod shadow;
 pub mod traffic;
 pub mod usage;
 
@@ -33,6 +36,8 @@ pub const MAX_BODY_BYTES: usize = 32 << 20;
 /// The largest file that holds one request. It is stored whole, as the experiment's original.
 pub const MAX_IMPORT_BYTES: usize = 128 << 20;
 pub const MAX_BUNDLE_BYTES: usize = 1 << 30;
+/// A table is read a row at a time.
+pub const MAX_TABLE_BYTES: usize = 1 << 30;
 
 /// A closed set of values, each with one spelling for JSON, the database and the command line.
 pub trait Keyword: Copy + PartialEq + std::str::FromStr<Err = Error> + Send + Sync + 'static {

@@ -55,6 +55,32 @@ macro_rules! for_each_operation {
             delete_request_text Admin DeleteRequestText => (), "Delete a request's kept text";
             open_request Admin OpenRequest => Experiment, "Make an experiment of a request's kept text";
 
+            list_labs Admin ListLabs => LabList, "List your labs and reports, and the built-in conversations";
+            plan_lab Admin PlanLab => LabPlan, "The calls and cost of a lab, without starting it";
+            start_lab Admin StartLab => Lab, "Shuffle a lab's trials, which are then run one at a time";
+            get_lab Admin GetLab => Lab, "A lab's trials, and its report once every answer is rated";
+            stop_lab Admin StopLab => Lab, "Cancel a lab's live trial and its queue";
+            reveal_lab Admin RevealLab => Lab, "Give the ratings, and learn which model wrote what";
+            save_lab Admin SaveLab => Lab, "Keep a lab's report";
+            delete_lab Admin DeleteLab => (), "Delete a lab or its report";
+
+            get_evaluation Admin GetEvaluation => Evaluation, "Shadow evaluation's settings, counters and latest run";
+            plan_evaluation Admin PlanEvaluation => EvaluationPlan, "Who would receive sampled text under these settings, and at what cost";
+            save_evaluation Admin SaveEvaluation => (), "Change shadow evaluation's settings";
+            run_evaluation Admin RunEvaluation => (), "Start a run of shadow evaluation now";
+            stop_evaluation Admin StopEvaluation => (), "Cancel the run that is under way";
+            purge_evaluation Admin PurgeEvaluation => (), "Delete every sample and result";
+            list_samples Admin ListSamples => SamplePage, "List samples, without their text";
+            get_sample Admin GetSample => Sample, "One sample and its matches, without their text";
+            get_sample_text Admin GetSampleText => SampleText, "A sample's text, with its candidates' answers";
+            delete_sample Admin DeleteSample => (), "Delete a sample's text. Its results stay";
+            get_league Admin GetLeague => League, "Ratings by task, and what is known of the judge. It holds no text";
+            draw_audit Admin DrawAudit => AuditDraw, "The next judged pair to vote on, blind";
+            vote_audit Admin VoteAudit => (), "Vote on the drawn pair";
+            propose_update Admin ProposeUpdate => Proposal, "The changes to task scores that the evidence supports";
+            apply_proposal Admin ApplyProposal => Application, "Save the proposed scores as the policy's next version";
+            roll_back Admin RollBack => (), "Undo an applied proposal";
+
             list_log_sources Admin ListLogSources => Vec<LogSource>, "List log sources";
             save_log_source Admin SaveLogSource => LogSource, "Add or change a log source";
             delete_log_source Admin DeleteLogSource => (), "Delete a log source";
@@ -115,7 +141,7 @@ macro_rules! for_each_operation {
 /// Every type that [`for_each_operation`] names.
 pub mod prelude {
     pub use crate::{
-        auth::*, diff::Diff, experiments::*, jobs::*, keys::*, policy::*, providers::*, routes::*,
+        auth::*, diff::Diff, experiments::*, jobs::*, keys::*, lab::*, league::*, shadow::*, policy::*, providers::*, routes::*,
         traffic::*, usage::*,
     };
 }

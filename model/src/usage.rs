@@ -37,6 +37,8 @@ keywords! {
         Agreement = "agreement", "Agreement check";
         /// Of a conversation's old turns, to shrink it.
         Summary = "summary", "Summary";
+        Shadow = "shadow", "Shadow replay";
+        Lab = "lab", "Lab";
         Replay = "replay", "Replay";
         Judge = "judge", "Judge";
     }

@@ -1,13 +1,16 @@
 //! How Rust values go into columns and come out of them.
 
 use assay_model::{
-    CallId, CandidateId, CommentId, Error, ExperimentId, JobId, KeyId, Money, ReplyId, Result, ReviewId,
+    CallId, CandidateId, CommentId, Error, ExperimentId, JobId, KeyId, LabId, MatchId, Money, ReplyId, Result, ReviewId,
     RunId, ScenarioId, ThreadId, Timestamp, UserId,
     auth::Role,
     conversation::Protocol,
     experiments::{ImportFormat, ReviewKind, RunState},
     jobs::{JobKind, JobState},
     keys::KeyRole,
+    lab::{Effort, TrialState},
+    policy::TaskKind,
+    shadow::MatchOutcome,
     providers::ModelRef,
     usage::{CallState, Cost, CostBasis, Purpose},
 };
@@ -223,4 +226,5 @@ macro_rules! stored_as_text {
 
 stored_as_text!(UserId, KeyId, CallId, JobId, ExperimentId, CandidateId, ScenarioId, RunId, ModelRef);
 stored_as_text!(ReviewId, ThreadId, CommentId, ReplyId, ReviewKind, KeyRole);
+stored_as_text!(LabId, MatchId, Effort, TrialState, TaskKind, MatchOutcome);
 stored_as_text!(Role, Protocol, CostBasis, JobKind, JobState, ImportFormat, RunState, CallState, Purpose);

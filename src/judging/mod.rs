@@ -3,6 +3,7 @@
 mod compile;
 mod conditions;
 mod file;
+pub mod pairwise;
 mod rubric;
 mod schema;
 mod scoring;
@@ -23,7 +24,7 @@ pub use file::parse_checks;
 pub use rubric::{Rubric, tagged};
 pub use schema::Schema;
 pub use scoring::{read_score, scoring_request};
-pub use verdict::after_thinking;
+pub use verdict::{after_thinking, unfenced};
 
 /// A valid check, with its pattern or schema compiled.
 #[derive(Debug)]

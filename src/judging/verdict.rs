@@ -41,6 +41,12 @@ pub fn after_thinking(reply: &str) -> &str {
     answer.map_or(if reply.starts_with("<think") { "" } else { reply }, |(_, answer)| answer.trim())
 }
 
+/// What is inside one Markdown fence, or else the text as it is.
+pub fn unfenced(text: &str) -> &str {
+    let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    fenced.map_or(text, |inside| inside.trim_start_matches(char::is_alphabetic)).trim()
+}
+
 fn statements(reply: &str) -> Vec<Statement> {
     let mut statements = Vec::new();
     let mut rest = reply;

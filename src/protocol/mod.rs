@@ -45,7 +45,7 @@ pub use size::InputSize;
 pub use sse::{Frame, Framer, frames};
 pub use strings::edit_strings;
 pub use target::{Dialect, Target};
-pub use transcript::transcript;
+pub use transcript::{transcript, words};
 
 /// What follows a provider's base URL.
 pub fn path(protocol: Protocol) -> &'static str {

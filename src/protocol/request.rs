@@ -4,6 +4,7 @@ use assay_model::{
     Error, Keyword, Result,
     conversation::{Message, Protocol},
 };
+pub use assay_model::lab::Effort;
 use serde_json::{Number, Value, json};
 
 use super::{
@@ -55,18 +56,6 @@ pub enum ToolChoice {
 pub enum Format {
     JsonObject,
     Schema(Tool),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Effort {
-    None,
-    Minimal,
-    Low,
-    Medium,
-    High,
-    Xhigh,
-    Max,
 }
 
 /// A request to think, and to show it, that is not given as an effort.
@@ -197,17 +186,14 @@ impl Format {
     }
 }
 
-impl Effort {
-    pub fn read(value: &Value) -> Option<Self> {
-        serde::Deserialize::deserialize(value).ok()
-    }
+pub fn read_effort(value: &Value) -> Option<Effort> {
+    serde::Deserialize::deserialize(value).ok()
+}
 
-    pub fn within(self, lowest: Self, highest: Self, notes: &mut Notes) -> Self {
-        let nearest = self.clamp(lowest, highest);
-        if nearest != self {
-            let (asked, sent) = (json!(self), json!(nearest));
-            notes.add(format_args!("the reasoning effort {asked} became {sent}, the provider's nearest"));
-        }
-        nearest
+pub fn effort_within(effort: Effort, lowest: Effort, highest: Effort, notes: &mut Notes) -> Effort {
+    let nearest = effort.clamp(lowest, highest);
+    if nearest != effort {
+        notes.add(format_args!("the reasoning effort \"{effort}\" became \"{nearest}\", the provider's nearest"));
     }
+    nearest
 }

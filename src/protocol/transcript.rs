@@ -8,7 +8,7 @@ pub fn transcript(messages: &[Message]) -> String {
     turns.collect::<Vec<_>>().join("\n\n")
 }
 
-fn words(parts: &[Part]) -> String {
+pub fn words(parts: &[Part]) -> String {
     let texts = parts.iter().filter_map(|part| match part {
         Part::Text(text) | Part::Refusal(text) => Some(text.clone()),
         Part::ToolCall(call) => Some(format!("[calls {}({})]", call.name, call.arguments)),

@@ -115,9 +115,7 @@ fn incompleteness(reply: &Reply) -> Option<&'static str> {
 /// The reply with its text replaced by the JSON inside it, if a fence or thoughts are all that is around that.
 fn unfenced(reply: &Reply) -> Option<Reply> {
     let text = reply.text();
-    let answer = judging::after_thinking(&text);
-    let fenced = answer.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    let inside = fenced.map_or(answer, |inside| inside.trim_start_matches(char::is_alphabetic)).trim();
+    let inside = judging::unfenced(judging::after_thinking(&text));
     if inside == text.trim() || json::parse::<Value>(inside, "the answer").is_err() {
         return None;
     }

@@ -1,0 +1,49 @@
+//! CSV, with commas, semicolons, tabs or bars.
+
+use std::io::Read;
+
+use assay_model::{Error, Result};
+use csv::{ErrorKind, Reader, ReaderBuilder, StringRecord};
+
+use super::{
+    Each, Wanted,
+    grid::{Grid, HEAD_ROWS, filled, find_header},
+};
+
+/// Of two that fit alike, the later is taken.
+const SEPARATORS: [u8; 4] = *b"|\t;,";
+
+/// `head` is the start of `whole`.
+pub fn read(head: &[u8], whole: impl Read, name: &str, wanted: Wanted, each: Each) -> Result<()> {
+    let fit = |separator| {
+        let rows = reader(head, separator).into_byte_records().map_while(Result::ok).map(StringRecord::from_byte_record_lossy);
+        let rows: Vec<_> = rows.filter(|row| filled(row) > 0).take(HEAD_ROWS).collect();
+        let (position, fit) = find_header(&rows, wanted)?;
+        Some((fit, separator, rows[position].clone()))
+    };
+    let best = SEPARATORS.into_iter().filter_map(fit).max_by_key(|(fit, ..)| *fit);
+    let (_, separator, header) = best.ok_or_else(|| Error::invalid(format!("{name} has no rows")))?;
+    if head.contains(&0) && !wanted.are_in(header.iter()) {
+        return Err(Error::invalid(format!("{name} is not UTF-8 text; save it as CSV in UTF-8")));
+    }
+    let grid = Grid::new(name, "line", &header, wanted)?;
+
+    let (mut rows, mut row, mut is_past_header) = (reader(whole, separator), StringRecord::new(), false);
+    let unreadable = |error: csv::Error| match error.kind() {
+        ErrorKind::Utf8 { pos: Some(place), .. } => {
+            Error::invalid(format!("line {} of {name} is not UTF-8 text; save the file as UTF-8", place.line()))
+        }
+        _ => Error::invalid(format!("cannot read {name}: {error}")),
+    };
+    while rows.read_record(&mut row).map_err(unreadable)? {
+        if is_past_header {
+            grid.take(&row, row.position().map_or(0, csv::Position::line), false, each)?;
+        }
+        is_past_header = is_past_header || row == header;
+    }
+    Ok(())
+}
+
+fn reader<R: Read>(text: R, separator: u8) -> Reader<R> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
+}
