@@ -8,6 +8,7 @@ use std::{
 };
 
 use assay_model::{Error, Result};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     cache::Changes,
@@ -15,6 +16,7 @@ use crate::{
     db::Db,
     jobs::Jobs,
     routing::Router,
+    sampling::Sampler,
 };
 
 pub struct Config {
@@ -30,6 +32,10 @@ pub struct Engine {
     pub calls: Calls,
     pub router: Router,
     pub jobs: Jobs,
+    pub(crate) sampler: Arc<Sampler>,
+    /// Work that outlives its request. It ends when `closing` is cancelled.
+    pub(crate) tasks: TaskTracker,
+    pub(crate) closing: CancellationToken,
     pub(crate) changes: Changes,
     workspace: PathBuf,
 }
@@ -49,7 +55,17 @@ impl Engine {
         let changes = Changes::default();
         let calls = Calls::new(db.clone(), &workspace, &changes, start_simulator);
         let router = Router::new(&changes);
-        Ok(Arc::new(Self { db, calls, router, jobs: Jobs::default(), changes, workspace }))
+        Ok(Arc::new(Self {
+            db,
+            calls,
+            router,
+            jobs: Jobs::default(),
+            sampler: Arc::default(),
+            tasks: TaskTracker::new(),
+            closing: CancellationToken::new(),
+            changes,
+            workspace,
+        }))
     }
 
     pub fn workspace(&self) -> &Path {
@@ -58,7 +74,9 @@ impl Engine {
 
     /// Stops jobs, writes what the ledger still holds, and closes the store.
     pub async fn close(&self) {
-        self.jobs.shut_down().await;
+        self.closing.cancel();
+        self.tasks.close();
+        tokio::join!(self.tasks.wait(), self.jobs.shut_down());
         self.calls.close().await;
         self.db.close().await;
     }

@@ -1,5 +1,7 @@
 //! The one module that knows every feature: it maps operations and job kinds to their functions.
 
+use std::sync::Arc;
+
 use assay_model::{
     Error, ErrorKind, Operation, Result,
     jobs::JobKind,
@@ -14,6 +16,8 @@ use crate::{
     gateway::operations::*,
     jobs::{Work, operations::*},
     json,
+    lab::{self, operations::*},
+    league::{self, operations::*},
     routing::operations::*,
     secrets::Known,
 };
@@ -23,6 +27,11 @@ pub fn work_for(kind: JobKind) -> &'static dyn Work {
         JobKind::Replay => &ReplayWork,
         JobKind::Agent => &AgentWork,
     }
+}
+
+/// What a serving process does by the clock, besides the gateway's own upkeep. It never returns.
+pub async fn keep_up(engine: &Arc<Engine>) {
+    tokio::join!(league::keep_up(engine), lab::keep_up(engine));
 }
 
 /// The credentials that this workspace is configured with, which nothing may store.

@@ -141,8 +141,8 @@ macro_rules! for_each_operation {
 /// Every type that [`for_each_operation`] names.
 pub mod prelude {
     pub use crate::{
-        auth::*, diff::Diff, experiments::*, jobs::*, keys::*, lab::*, league::*, shadow::*, policy::*, providers::*, routes::*,
-        traffic::*, usage::*,
+        auth::*, diff::Diff, experiments::*, jobs::*, keys::*, lab::*, league::*, policy::*, providers::*,
+        routes::*, shadow::*, traffic::*, usage::*,
     };
 }
 

@@ -137,6 +137,10 @@ pub async fn limit_kept_text(tx: &mut Tx, key: KeyId, days: u32) -> Result<()> {
     .map(drop)
 }
 
+pub async fn delete_samples(tx: &mut Tx, key: KeyId) -> Result<()> {
+    sql!("DELETE FROM shadow_samples WHERE key_id = $1", key).execute(tx).await.map(drop)
+}
+
 /// False when there is no such key.
 pub async fn delete(tx: &mut Tx, id: KeyId) -> Result<bool> {
     sql!("DELETE FROM request_texts WHERE key_id = $1", id).execute(&mut *tx).await?;

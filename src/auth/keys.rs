@@ -96,6 +96,9 @@ pub async fn update_key(context: &Context, input: UpdateKey) -> Result<()> {
         return Err(Error::stale("the key"));
     }
     store::limit_kept_text(&mut tx, input.id, input.controls.keep_text_days.unwrap_or(0)).await?;
+    if input.controls.shadow_eval_rate.is_none_or(|rate| rate == 0.0) {
+        store::delete_samples(&mut tx, input.id).await?;
+    }
     tx.commit().await
 }
 

@@ -53,6 +53,8 @@ pub struct Outcome {
     pub raw: Vec<Bytes>,
     /// What the caller's protocol could not carry of the answer.
     pub notes: Vec<String>,
+    /// A stream closed without its protocol's last frame.
+    pub lacks_last_frame: bool,
     headers: HeaderMap,
 }
 
@@ -237,6 +239,7 @@ impl Attempt {
             first_token_ms: entry.first_token_ms,
             raw,
             notes,
+            lacks_last_frame: false,
             headers,
         }
     }

@@ -74,6 +74,10 @@ impl Refusal {
         if is_only_held { refusal.for_now(Duration::from_secs(1)) } else { refusal }
     }
 
+    pub fn is_over_budget(&self) -> bool {
+        self.error.code.as_deref() == Some("budget_exceeded")
+    }
+
     pub fn status(&self, client: Protocol) -> u16 {
         match (self.error.status, self.error.kind) {
             (Some(529), _) if client != Protocol::Messages => 503,

@@ -1,6 +1,6 @@
 //! A provider's stream under way.
 
-use assay_model::{MAX_BODY_BYTES, Money};
+use assay_model::{MAX_BODY_BYTES, Money, conversation::Reply};
 use bytes::Bytes;
 use reqwest::Response;
 
@@ -66,6 +66,11 @@ impl Stream {
         self.relay.has_output()
     }
 
+    /// The answer so far.
+    pub fn reply(&self) -> &Reply {
+        self.relay.reply()
+    }
+
     pub fn is_simulated(&self) -> bool {
         self.attempt.ticket.entry.simulated
     }
@@ -84,6 +89,7 @@ impl Stream {
     pub fn finish(self) -> (Bytes, Outcome) {
         let Self { mut attempt, response, relay, failure, .. } = self;
         let (had_output, usage, reported_cost) = (relay.has_output(), relay.usage(), relay.reported_cost());
+        let lacks_last_frame = !relay.is_over();
         let (last, result, notes) = relay.finish(failure);
         match &result {
             Ok(_) => body::release(response),
@@ -93,6 +99,9 @@ impl Stream {
             Err(error) if !had_output && is_refusal(error) => attempt.ticket.progress = Progress::Unbilled,
             Err(_) => {}
         }
-        (attempt.route.endpoint.scrub_bytes(last), attempt.settle(result, notes))
+        let last = attempt.route.endpoint.scrub_bytes(last);
+        let mut outcome = attempt.settle(result, notes);
+        outcome.lacks_last_frame = lacks_last_frame;
+        (last, outcome)
     }
 }

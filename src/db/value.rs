@@ -1,8 +1,8 @@
 //! How Rust values go into columns and come out of them.
 
 use assay_model::{
-    CallId, CandidateId, CommentId, Error, ExperimentId, JobId, KeyId, LabId, MatchId, Money, ReplyId, Result, ReviewId,
-    RunId, ScenarioId, ThreadId, Timestamp, UserId,
+    CallId, CandidateId, CommentId, Error, ExperimentId, JobId, KeyId, LabId, MatchId, Money, ReplyId,
+    Result, ReviewId, RunId, ScenarioId, ThreadId, Timestamp, UserId,
     auth::Role,
     conversation::Protocol,
     experiments::{ImportFormat, ReviewKind, RunState},
@@ -10,8 +10,8 @@ use assay_model::{
     keys::KeyRole,
     lab::{Effort, TrialState},
     policy::TaskKind,
-    shadow::MatchOutcome,
     providers::ModelRef,
+    shadow::MatchOutcome,
     usage::{CallState, Cost, CostBasis, Purpose},
 };
 use serde::{Serialize, de::DeserializeOwned};

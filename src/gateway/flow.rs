@@ -7,6 +7,7 @@ use bytes::Bytes;
 use super::text::Keeping;
 use crate::{
     calls::{Outcome, Refusal, Stream, Trail},
+    sampling::Draw,
     secrets,
     support::milliseconds,
 };
@@ -18,6 +19,7 @@ const USAGE_WAIT: Duration = Duration::from_secs(1);
 pub(super) struct Record {
     pub trail: Trail,
     pub keeping: Option<Keeping>,
+    pub draw: Option<Box<Draw>>,
 }
 
 /// Dropping it closes the provider's connection, settles the call and records the request.
@@ -30,6 +32,9 @@ impl Record {
     pub fn answered(&mut self, outcome: &Outcome) {
         let (protocol, keeping) = (self.trail.row.protocol, self.keeping.take());
         self.trail.row.status = 200;
+        if let Some(draw) = self.draw.take() {
+            draw.finish(&self.trail, outcome);
+        }
         if let Some(keeping) = keeping {
             keeping.end(&mut self.trail, protocol, outcome.result.as_ref());
         }

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     calls::{Refusal, Trail, header},
     protocol::Incoming,
-    routing::{Errand, Plan},
+    routing::{Answered, Errand, Plan},
     secrets,
 };
 
@@ -80,7 +80,7 @@ impl Gateway {
         if matches!(door.service, Service::TokenCount(_)) {
             trail.leave_unrecorded();
         }
-        let record = Record { trail, keeping: None };
+        let record = Record { trail, keeping: None, draw: None };
         let mut visit = Visit { door, headers: &request.headers, key, record, head: Vec::new() };
         let served = self.answer(&mut visit, body).await;
         Ok(visit.respond(served))
@@ -133,12 +133,22 @@ impl Gateway {
         if destination.name != record.trail.row.asked || destination.is_route() {
             head.push(("x-assay-route", destination.name.clone()));
         }
+        let sampling =
+            controls.shadow_eval_rate.filter(|&rate| rate > 0.0).map(|rate| (rate, destination.name.clone()));
         let plan = Plan::new(destination, &request, &wishes)?;
         if plan.task.is_some() {
             record.trail.details().task = plan.task;
         }
         let (engine, trail, is_confined) = (&*self.engine, &mut record.trail, controls.confines());
         let mut errand = Errand { engine, trail, headers: forwarded(headers), is_confined };
+        let mut sampled = |answered: Answered, request: &Incoming| {
+            if let Some(((rate, route), task)) =
+                sampling.clone().zip(plan.task).filter(|_| plan.may_be_sampled())
+            {
+                record.draw = engine.sampler.draw(rate, route, task, request);
+            }
+            Served::from(answered)
+        };
         match (&door.service, &door.entrance) {
             (Service::TokenCount(_), _) => {
                 Box::pin(count(&errand, &plan, &request, head)).await.map(Served::Count)
@@ -149,11 +159,12 @@ impl Gateway {
             (_, Entrance::Optimize) => {
                 let (shrunk, report) = Box::pin(optimize::shrink(&mut errand, &plan, key, &request)).await?;
                 head.push(("x-assay-optimization", report));
-                Box::pin(errand.walk(&plan, &Incoming::parse(protocol, &shrunk)?, purpose))
+                let request = Incoming::parse(protocol, &shrunk)?;
+                Box::pin(errand.walk(&plan, &request, purpose))
                     .await
-                    .map(Served::from)
+                    .map(|answered| sampled(answered, &request))
             }
-            _ => errand.walk(&plan, &request, purpose).await.map(Served::from),
+            _ => errand.walk(&plan, &request, purpose).await.map(|answered| sampled(answered, &request)),
         }
     }
 }

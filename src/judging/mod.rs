@@ -1,5 +1,6 @@
 //! Checks on a model's reply. Nothing here calls a model: a rubric says what to ask, and reads the answer.
 
+mod blind;
 mod compile;
 mod conditions;
 mod file;
@@ -18,6 +19,7 @@ use assay_model::{
     usage::Cost,
 };
 
+pub use blind::Blind;
 pub use compile::compile;
 use conditions::Condition;
 pub use file::parse_checks;

@@ -81,6 +81,20 @@ impl<'a> Incoming<'a> {
         tools.into_iter().any(|tool| Lenient(Some(tool)).parse::<HostedTool>().model.is_present())
     }
 
+    /// The first field that names text which the provider keeps.
+    pub fn stored_context(&self) -> Result<Option<&'static str>> {
+        match self.protocol {
+            Protocol::Responses => self.first_set(&["previous_response_id", "conversation", "prompt"]),
+            _ => Ok(None),
+        }
+    }
+
+    /// Whether it holds all of its input, and that is text.
+    pub fn is_all_text(&self) -> bool {
+        let size = self.size();
+        size.attachments == 0 && !size.is_open_ended && matches!(self.stored_context(), Ok(None))
+    }
+
     pub fn size(&self) -> InputSize {
         InputSize::of(self.body)
     }

@@ -37,7 +37,7 @@ use assay_model::conversation::Protocol;
 pub use emitter::{write_stream, write_stream_error};
 pub use error::{Fault, NO_CONNECTION, ProviderError, TIMEOUT, write_error};
 pub use incoming::{Incoming, OfferedTools};
-pub use prepare::{Outgoing, USAGE_NOTE, prepare, prepare_parsed, prepare_verbatim};
+pub use prepare::{Outgoing, USAGE_NOTE, portable, prepare, prepare_parsed, prepare_verbatim};
 pub use relay::Relay;
 pub use reply::{read_embeddings, read_recorded, read_response, write_response};
 pub use request::read_messages;

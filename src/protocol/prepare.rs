@@ -109,6 +109,31 @@ pub fn prepare_parsed(incoming: &Incoming, target: &Target) -> Result<Outgoing> 
     })
 }
 
+/// A request as Chat Completions for any model, without what names a model or a user, or steers a provider.
+pub fn portable(from: Protocol, body: &Bytes) -> Result<Value> {
+    const LEFT_OUT: [&str; 11] = [
+        "model",
+        "models",
+        "fallbacks",
+        "preset",
+        "provider",
+        "n",
+        "stream",
+        "stream_options",
+        "user",
+        "metadata",
+        "store",
+    ];
+    let target =
+        Target { protocol: Protocol::Chat, dialect: Dialect::Standard, model: "", max_output_tokens: None };
+    let mut request = Incoming::parse(Protocol::Chat, &prepare(from, body, &target)?.body)?.to_value()?;
+    request
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|name, _| !LEFT_OUT.contains(&name.as_str())));
+    Ok(request)
+}
+
 /// For a request that is not a conversation, in which only the model's name changes.
 pub fn prepare_verbatim(incoming: &Incoming, model: &str) -> Outgoing {
     let body = incoming.with("model", &model.into());

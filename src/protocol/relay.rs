@@ -126,6 +126,11 @@ impl Relay {
         self.draft.reply.usage
     }
 
+    /// The answer so far.
+    pub fn reply(&self) -> &Reply {
+        &self.draft.reply
+    }
+
     pub fn reported_cost(&self) -> Option<Money> {
         self.draft.reply.reported_cost_usd
     }

@@ -1,10 +1,10 @@
 //! The neutral form of a request, through which every translation goes.
 
+pub use assay_model::lab::Effort;
 use assay_model::{
     Error, Keyword, Result,
     conversation::{Message, Protocol},
 };
-pub use assay_model::lab::Effort;
 use serde_json::{Number, Value, json};
 
 use super::{
@@ -193,7 +193,9 @@ pub fn read_effort(value: &Value) -> Option<Effort> {
 pub fn effort_within(effort: Effort, lowest: Effort, highest: Effort, notes: &mut Notes) -> Effort {
     let nearest = effort.clamp(lowest, highest);
     if nearest != effort {
-        notes.add(format_args!("the reasoning effort \"{effort}\" became \"{nearest}\", the provider's nearest"));
+        notes.add(format_args!(
+            "the reasoning effort \"{effort}\" became \"{nearest}\", the provider's nearest"
+        ));
     }
     nearest
 }

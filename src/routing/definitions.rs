@@ -93,7 +93,7 @@ pub(super) async fn check_models(context: &Context, models: &[&ModelRef]) -> Res
     Ok(())
 }
 
-async fn check_model(context: &Context, model: &ModelRef) -> Result<()> {
+pub async fn check_model(context: &Context, model: &ModelRef) -> Result<()> {
     if is_route_name(&short_text(&model.to_string(), "model")?) {
         return Err(Error::invalid(format!(
             "{model} is a route, and a route lists only models; write PROVIDER:MODEL"

@@ -18,8 +18,6 @@ const PAY_AS_YOU_GO_FIELDS: [&str; 4] = ["caching", "provider", "billing_mode", 
 const PAY_AS_YOU_GO_SUFFIXES: [&str; 3] = [":fast", ":latency", ":throughput"];
 /// With these, a free model's call is charged for.
 const PAID_EXTRAS: [&str; 2] = ["plugins", "web_search_options"];
-/// These name text that the provider keeps.
-const STORED_CONTEXT: [&str; 3] = ["previous_response_id", "conversation", "prompt"];
 
 impl Errand<'_> {
     /// A refusal here passes the model over. Nothing has been sent.
@@ -46,10 +44,7 @@ impl Errand<'_> {
             check_cooldown(&route)?;
         }
 
-        let stored_context = match request.protocol {
-            Protocol::Responses => request.first_set(&STORED_CONTEXT)?,
-            _ => None,
-        };
+        let stored_context = request.stored_context()?;
         if let Some(field) = stored_context.filter(|_| route.endpoint.protocol != Protocol::Responses) {
             let message = format!(
                 "{} does not keep conversations, so `{field}` cannot work; send the earlier turns",

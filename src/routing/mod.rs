@@ -15,7 +15,9 @@ mod walk;
 
 pub use answer::{Answer, Whole};
 pub use classify::classify;
+pub use definitions::check_model;
 pub use plan::{Plan, Wishes};
+pub use policy::{current as current_policy, revise as revise_policy};
 pub use table::{Destination, Router, Table, matches};
 pub use walk::{Answered, Errand};
 

@@ -126,6 +126,24 @@ impl Plan {
         Ok(self)
     }
 
+    /// Whether its model was a choice that evidence could improve. Subscription-only text stays where it is.
+    pub fn may_be_sampled(&self) -> bool {
+        matches!(self.style, Style::Auto | Style::Cascade | Style::Intelligence) && !self.subscription_only
+    }
+
+    pub fn is_cascade(&self) -> bool {
+        self.style == Style::Cascade
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&ModelRef) -> bool) {
+        self.candidates.retain(|candidate| keep(&candidate.model));
+    }
+
+    /// Calls one model once.
+    pub fn pinned(model: &ModelRef) -> Self {
+        Self::listing(Style::Direct, [model.clone()])
+    }
+
     pub fn first_model(&self) -> Option<&ModelRef> {
         self.models().next()
     }

@@ -6,7 +6,11 @@ use assay_model::{
 };
 
 use super::{definitions::check_models, store};
-use crate::{Context, db::On, support::now};
+use crate::{
+    Context,
+    db::{On, Tx},
+    support::now,
+};
 
 const MAX_ATTEMPTS: u32 = 8;
 const MAX_SCORE: u8 = 100;
@@ -20,25 +24,31 @@ pub async fn save_policy(
     context: &Context,
     SavePolicy { version, policy }: SavePolicy,
 ) -> Result<PolicyVersion> {
-    check(&policy)?;
     if !policy.models.is_empty() {
         check_models(context, &Vec::from_iter(policy.models.iter().map(|entry| &entry.model))).await?;
     }
     let mut tx = context.db.begin_exclusive("policy").await?;
-    let current = current((&mut tx).into()).await?;
+    let saved = revise(&mut tx, version, policy, context.author()).await?;
+    tx.commit().await?;
+    Ok(saved)
+}
+
+/// Saves the version after `version`, if that is the current one. `tx` is exclusive on `policy`.
+pub async fn revise(tx: &mut Tx, version: u32, policy: Policy, author: String) -> Result<PolicyVersion> {
+    check(&policy)?;
+    let current = current(tx.into()).await?;
     if current.version != version {
         return Err(Error::stale("the policy"));
     }
     if current.policy == policy {
         return Ok(current);
     }
-    let new = PolicyVersion { version: version + 1, policy, created_by: context.author(), created_at: now() };
-    store::insert_policy(&mut tx, &new).await?;
-    tx.commit().await?;
+    let new = PolicyVersion { version: version + 1, policy, created_by: author, created_at: now() };
+    store::insert_policy(tx, &new).await?;
     Ok(new)
 }
 
-pub(super) async fn current(on: On<'_>) -> Result<PolicyVersion> {
+pub async fn current(on: On<'_>) -> Result<PolicyVersion> {
     Ok(store::policies(on, Some(1)).await?.pop().unwrap_or_else(unsaved))
 }
 

@@ -55,7 +55,12 @@ struct Progress {
     passed_over: Option<Refusal>,
 }
 
-impl Errand<'_> {
+impl<'a> Errand<'a> {
+    /// For a request of Assay's own.
+    pub fn own(engine: &'a Engine, trail: &'a mut Trail) -> Self {
+        Self { engine, trail, headers: BTreeMap::new(), is_confined: true }
+    }
+
     pub async fn walk(
         &mut self,
         plan: &Plan,

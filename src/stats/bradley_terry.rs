@@ -65,7 +65,8 @@ impl Fit {
             let (left, right, score) = vote.parts();
             points[(left, right)] += score;
             points[(right, left)] += 1.0 - score;
-            let change = ELO_K * (score - chance((records[left].elo - records[right].elo) / POINTS_PER_LOGIT));
+            let change =
+                ELO_K * (score - chance((records[left].elo - records[right].elo) / POINTS_PER_LOGIT));
             for (model, score, change) in [(left, score, change), (right, 1.0 - score, -change)] {
                 records[model].counts[(score * 2.0) as usize] += 1;
                 records[model].elo += change;
@@ -74,19 +75,38 @@ impl Fit {
         let groups = groups(models, &points);
         temper_sweeps(models, &mut points);
         let (strengths, bread) = solve(&points, &groups);
-        let mut fit = Self { strengths, groups, bread, meat: Matrix::filled(models, 0.0), dispersion: 1.0, clusters: vec![0; models], records };
+        let mut fit = Self {
+            strengths,
+            groups,
+            bread,
+            meat: Matrix::filled(models, 0.0),
+            dispersion: 1.0,
+            clusters: vec![0; models],
+            records,
+        };
         fit.measure_residuals(votes);
         fit
     }
 
     pub fn rating(&self, model: usize, name: String) -> Rating {
-        let peers: Vec<usize> = (0..self.groups.len()).filter(|&other| self.are_connected(model, other)).collect();
+        let peers: Vec<usize> =
+            (0..self.groups.len()).filter(|&other| self.are_connected(model, other)).collect();
         let Contrast { value, error } = self.contrast(model, &peers);
         let rounded = |points: f64| ((CENTRE + points) * 10.0).round() / 10.0;
         let bound = |sign: f64| error.is_finite().then(|| rounded(value + sign * 1.96 * error));
         let Record { counts: [losses, ties, wins], elo } = self.records[model];
         let group = self.groups[model] as u32 + 1;
-        Rating { model: name, rating: rounded(value), low: bound(-1.0), high: bound(1.0), elo: rounded(elo), wins, losses, ties, group }
+        Rating {
+            model: name,
+            rating: rounded(value),
+            low: bound(-1.0),
+            high: bound(1.0),
+            elo: rounded(elo),
+            wins,
+            losses,
+            ties,
+            group,
+        }
     }
 
     pub fn are_connected(&self, one: usize, other: usize) -> bool {
@@ -104,7 +124,8 @@ impl Fit {
         let clustered = dot(&influence, &self.meat.times(&influence)) * clusters / (clusters - 1.0);
         // A few clusters can agree by chance, so the error is never less than that of independent votes.
         let variance = clustered.max(self.dispersion * dot(&weights, &influence));
-        let error = if clusters < 2.0 { f64::INFINITY } else { variance.sqrt() * t_quantile(clusters - 1.0) / 1.96 };
+        let error =
+            if clusters < 2.0 { f64::INFINITY } else { variance.sqrt() * t_quantile(clusters - 1.0) / 1.96 };
         Contrast { value: dot(&weights, &self.strengths) * POINTS_PER_LOGIT, error: error * POINTS_PER_LOGIT }
     }
 
@@ -123,7 +144,8 @@ impl Fit {
                     *sums[model].get_or_insert(0.0) += residual;
                 }
             }
-            let residuals: Vec<_> = present.drain(..).filter_map(|model| Some((model, sums[model].take()?))).collect();
+            let residuals: Vec<_> =
+                present.drain(..).filter_map(|model| Some((model, sums[model].take()?))).collect();
             for &(model, residual) in &residuals {
                 self.clusters[model] += 1;
                 residuals.iter().for_each(|&(other, by)| self.meat[(model, other)] += residual * by);
@@ -151,7 +173,8 @@ fn solve(points: &Matrix, groups: &[usize]) -> (Vec<f64>, Matrix) {
         steps += 1;
         let (mut slope, mut information) = (vec![0.0; groups.len()], Matrix::filled(groups.len(), 0.0));
         for (one, other) in pairs(groups.len()).filter(|&(one, other)| groups[one] == groups[other]) {
-            let (games, chance) = (points[(one, other)] + points[(other, one)], chance(strengths[one] - strengths[other]));
+            let (games, chance) =
+                (points[(one, other)] + points[(other, one)], chance(strengths[one] - strengths[other]));
             let weight = games * chance * (1.0 - chance);
             slope[one] += points[(one, other)] - games * chance;
             information[(one, one)] += weight;
@@ -162,7 +185,10 @@ fn solve(points: &Matrix, groups: &[usize]) -> (Vec<f64>, Matrix) {
         let step = inverse.times(&slope);
         let longest = step.iter().fold(0.0, |longest: f64, step| longest.max(step.abs()));
         // A full step can overshoot where the votes are lopsided.
-        strengths.iter_mut().zip(&step).for_each(|(strength, step)| *strength += step / longest.max(1.0).sqrt());
+        strengths
+            .iter_mut()
+            .zip(&step)
+            .for_each(|(strength, step)| *strength += step / longest.max(1.0).sqrt());
         if longest < 1e-7 || steps == MAX_STEPS {
             return (strengths, inverse);
         }
@@ -185,7 +211,8 @@ fn groups(models: usize, points: &Matrix) -> Vec<usize> {
 /// Only there, each such pair gets one imaginary tie.
 fn temper_sweeps(models: usize, points: &mut Matrix) {
     let circles = components(models, |one, other| points[(one, other)] > 0.0);
-    let swept = pairs(models).filter(|&(one, other)| circles[one] != circles[other] && points[(one, other)] > 0.0);
+    let swept =
+        pairs(models).filter(|&(one, other)| circles[one] != circles[other] && points[(one, other)] > 0.0);
     for (winner, loser) in swept.collect::<Vec<_>>() {
         points[(winner, loser)] += 0.5;
         points[(loser, winner)] += 0.5;
@@ -195,7 +222,8 @@ fn temper_sweeps(models: usize, points: &mut Matrix) {
 /// Labels each model with the first that it can both reach and be reached from.
 fn components(models: usize, leads: impl Fn(usize, usize) -> bool) -> Vec<usize> {
     let reached = |start: usize, leads: &dyn Fn(usize, usize) -> bool| {
-        let (mut unseen, mut found, mut visited): (Vec<usize>, _, _) = ((start + 1..models).collect(), vec![start], 0);
+        let (mut unseen, mut found, mut visited): (Vec<usize>, _, _) =
+            ((start + 1..models).collect(), vec![start], 0);
         while let Some(&from) = found.get(visited) {
             found.extend(unseen.extract_if(.., |to| leads(from, *to)));
             visited += 1;

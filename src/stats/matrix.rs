@@ -14,14 +14,15 @@ impl Matrix {
     }
 
     pub fn times(&self, vector: &[f64]) -> Vec<f64> {
-        self.cells.chunks(self.size).map(|row| dot(row, vector)).collect()
+        self.cells.chunks(self.size.max(1)).map(|row| dot(row, vector)).collect()
     }
 
     /// For a positive definite matrix, which needs no pivoting.
     pub fn inverse(mut self) -> Self {
         for pivot in 0..self.size {
             let scale = 1.0 / std::mem::replace(&mut self[(pivot, pivot)], 1.0);
-            let row: Vec<f64> = self.cells[pivot * self.size..][..self.size].iter().map(|cell| cell * scale).collect();
+            let row: Vec<f64> =
+                self.cells[pivot * self.size..][..self.size].iter().map(|cell| cell * scale).collect();
             for (index, other) in self.cells.chunks_mut(self.size).enumerate() {
                 if index == pivot {
                     other.copy_from_slice(&row);

@@ -12,7 +12,12 @@ pub fn t_quantile(freedom: f64) -> f64 {
         ..1.5 => 12.706,
         ..2.5 => 4.303,
         // Fisher's expansion, within 1% from here on.
-        _ => Z + 2.372_3 / freedom + 2.822_5 / freedom.powi(2) + 2.555_8 / freedom.powi(3) + 1.589_5 / freedom.powi(4),
+        _ => {
+            Z + 2.372_3 / freedom
+                + 2.822_5 / freedom.powi(2)
+                + 2.555_8 / freedom.powi(3)
+                + 1.589_5 / freedom.powi(4)
+        }
     }
 }
 
@@ -54,7 +59,8 @@ impl Correction {
 
     /// What the votes' mean would be over all the cases. Those with a vote must be a random draw.
     pub fn mean(self, cases: &[(f64, Option<f64>)]) -> Option<Estimate> {
-        let audited: Vec<(f64, f64)> = cases.iter().filter_map(|&(judge, vote)| Some((judge, vote?))).collect();
+        let audited: Vec<(f64, f64)> =
+            cases.iter().filter_map(|&(judge, vote)| Some((judge, vote?))).collect();
         if audited.len() < MIN_VOTES {
             return None;
         }
@@ -74,6 +80,7 @@ fn variance(values: &[f64]) -> Option<f64> {
 }
 
 fn within_unit(value: f64, centre: f64, margin: f64) -> Estimate {
-    let [value, low, high] = [value, centre - margin, centre + margin].map(|end| (end.clamp(0.0, 1.0) * 1e4).round() / 1e4);
+    let [value, low, high] =
+        [value, centre - margin, centre + margin].map(|end| (end.clamp(0.0, 1.0) * 1e4).round() / 1e4);
     Estimate { value, low, high }
 }

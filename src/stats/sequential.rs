@@ -17,6 +17,7 @@ pub fn is_clear(contrast: Contrast, rivals: usize) -> bool {
 
 /// How many times the present evidence would make the difference clear, if it stays as it is.
 pub fn growth_needed(contrast: Contrast, rivals: usize) -> Option<f64> {
-    let mut growths = std::iter::successors(Some(1.0_f64), |growth| Some(growth * 1.05)).take_while(|&growth| growth < 1e4);
+    let mut growths =
+        std::iter::successors(Some(1.0_f64), |growth| Some(growth * 1.05)).take_while(|&growth| growth < 1e4);
     growths.find(|growth| is_clear(Contrast { error: contrast.error / growth.sqrt(), ..contrast }, rivals))
 }

@@ -27,9 +27,13 @@ fn models_that_no_match_connects_are_in_groups_of_their_own() {
 #[test]
 fn a_clean_sweep_or_a_run_of_ties_has_a_finite_rating_and_a_real_interval() {
     for score in [1.0, 0.5] {
-        let votes: Vec<_> = (0..30).map(|cluster| vote(cluster % 3, cluster % 3 + 1, score, cluster)).collect();
+        let votes: Vec<_> =
+            (0..30).map(|cluster| vote(cluster % 3, cluster % 3 + 1, score, cluster)).collect();
         for rating in ratings(4, &votes) {
-            assert!((0.0..3_000.0).contains(&rating.rating) && rating.high.unwrap() - rating.low.unwrap() > 40.0, "{rating:?}");
+            assert!(
+                (0.0..3_000.0).contains(&rating.rating) && rating.high.unwrap() - rating.low.unwrap() > 40.0,
+                "{rating:?}"
+            );
         }
     }
     assert_eq!(ratings(2, &[vote(0, 1, 1.0, 7), vote(0, 1, 0.0, 7)])[0].low, None);
@@ -47,7 +51,8 @@ fn any_votes_give_ratings_that_explain_each_models_points_whatever_their_order()
     let mut rng = Rng::with_seed(1);
     for _ in 0..200 {
         let models = rng.u32(2..9);
-        let mut votes: Vec<_> = (0..models).map(|model| vote(model, (model + 1) % models, 0.5, model)).collect();
+        let mut votes: Vec<_> =
+            (0..models).map(|model| vote(model, (model + 1) % models, 0.5, model)).collect();
         for _ in 0..rng.usize(0..12) {
             let (left, step) = (rng.u32(0..models), rng.u32(1..models));
             votes.extend(vec![vote(left, (left + step) % models, 1.0, rng.u32(0..9)); 1 << rng.usize(0..9)]);
@@ -63,7 +68,10 @@ fn any_votes_give_ratings_that_explain_each_models_points_whatever_their_order()
         assert!(surplus.iter().all(|surplus| surplus.abs() < 0.2), "{surplus:?}");
         rng.shuffle(&mut votes);
         for (one, other) in found.iter().zip(ratings(models as usize, &votes)) {
-            assert!((one.rating - other.rating).abs() < 0.11 && (one.low.unwrap() - other.low.unwrap()).abs() < 0.11);
+            assert!(
+                (one.rating - other.rating).abs() < 0.11
+                    && (one.low.unwrap() - other.low.unwrap()).abs() < 0.11
+            );
         }
     }
 }
@@ -122,7 +130,8 @@ fn votes_correct_a_biased_judge_and_a_good_judge_narrows_their_interval() {
             Correction::new(&audited).mean(&cases).unwrap()
         });
         let estimates: Vec<_> = estimates.collect();
-        let covered = mean(estimates.iter().map(|found| f64::from((found.low..=found.high).contains(&0.4)))).unwrap();
+        let covered =
+            mean(estimates.iter().map(|found| f64::from((found.low..=found.high).contains(&0.4)))).unwrap();
         assert!(covered >= 0.93, "{flattery} with {votes} votes: {covered}");
         mean(estimates.iter().map(|found| found.high - found.low)).unwrap()
     };

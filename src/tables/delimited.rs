@@ -16,7 +16,10 @@ const SEPARATORS: [u8; 4] = *b"|\t;,";
 /// `head` is the start of `whole`.
 pub fn read(head: &[u8], whole: impl Read, name: &str, wanted: Wanted, each: Each) -> Result<()> {
     let fit = |separator| {
-        let rows = reader(head, separator).into_byte_records().map_while(Result::ok).map(StringRecord::from_byte_record_lossy);
+        let rows = reader(head, separator)
+            .into_byte_records()
+            .map_while(Result::ok)
+            .map(StringRecord::from_byte_record_lossy);
         let rows: Vec<_> = rows.filter(|row| filled(row) > 0).take(HEAD_ROWS).collect();
         let (position, fit) = find_header(&rows, wanted)?;
         Some((fit, separator, rows[position].clone()))
@@ -30,9 +33,10 @@ pub fn read(head: &[u8], whole: impl Read, name: &str, wanted: Wanted, each: Eac
 
     let (mut rows, mut row, mut is_past_header) = (reader(whole, separator), StringRecord::new(), false);
     let unreadable = |error: csv::Error| match error.kind() {
-        ErrorKind::Utf8 { pos: Some(place), .. } => {
-            Error::invalid(format!("line {} of {name} is not UTF-8 text; save the file as UTF-8", place.line()))
-        }
+        ErrorKind::Utf8 { pos: Some(place), .. } => Error::invalid(format!(
+            "line {} of {name} is not UTF-8 text; save the file as UTF-8",
+            place.line()
+        )),
         _ => Error::invalid(format!("cannot read {name}: {error}")),
     };
     while rows.read_record(&mut row).map_err(unreadable)? {

@@ -47,14 +47,21 @@ struct Layout {
 type Each<'a> = &'a mut dyn FnMut(&Row) -> Result<()>;
 
 /// Calls `each` with every row that holds anything. `name` is the file's, for errors.
-pub fn read(mut file: impl Read + Seek, name: &str, wanted: Wanted, mut each: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+pub fn read(
+    mut file: impl Read + Seek,
+    name: &str,
+    wanted: Wanted,
+    mut each: impl FnMut(&Row) -> Result<()>,
+) -> Result<()> {
     let unreadable = |error: std::io::Error| Error::invalid(format!("cannot read {name}: {error}"));
     let mut start = Vec::new();
     file.by_ref().take(4).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(unreadable)?;
     match start.as_slice() {
         b"PK\x03\x04" => return workbook::read(BufReader::new(file), name, wanted, &mut each),
         b"\xd0\xcf\x11\xe0" => {
-            return Err(Error::invalid(format!("{name} is an old or a password-protected workbook; save it as xlsx or CSV")));
+            return Err(Error::invalid(format!(
+                "{name} is an old or a password-protected workbook; save it as xlsx or CSV"
+            )));
         }
         [0x1f, 0x8b, ..] => return Err(Error::invalid(format!("{name} is compressed; unpack it first"))),
         _ => {}
@@ -102,9 +109,12 @@ impl Layout {
             }
             if places[index].is_none() && index < wanted.required {
                 let named = columns.iter().filter(|column| !column.trim().is_empty());
-                let listed: Vec<_> = named.take(MAX_LISTED_COLUMNS).map(|column| excerpt(column.trim())).collect();
+                let listed: Vec<_> =
+                    named.take(MAX_LISTED_COLUMNS).map(|column| excerpt(column.trim())).collect();
                 let (needed, listed) = (wanted.names[..wanted.required].join(", "), listed.join(", "));
-                return Err(Error::invalid(format!("{file} has no column `{name}`; it needs {needed}, and has: {listed}")));
+                return Err(Error::invalid(format!(
+                    "{file} has no column `{name}`; it needs {needed}, and has: {listed}"
+                )));
             }
         }
         Ok(Self { file: file.to_owned(), noun, columns, places })
@@ -112,6 +122,7 @@ impl Layout {
 }
 
 fn is_named(column: &str, name: &str) -> bool {
-    let letters = |text| str::chars(text).filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase);
+    let letters =
+        |text| str::chars(text).filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase);
     letters(column).eq(letters(name))
 }

@@ -36,7 +36,8 @@ pub fn read_lines(text: impl BufRead, name: &str, wanted: Wanted, each: Each) ->
     let mut records = Records::new(name, wanted, each);
     for object in Deserializer::from_reader(text).into_iter::<Object>() {
         let object = object.map_err(|error| invalid(name, &error))?;
-        let mut lists = object.values().filter_map(Value::as_array).filter(|list| list.iter().all(Value::is_object));
+        let mut lists =
+            object.values().filter_map(Value::as_array).filter(|list| list.iter().all(Value::is_object));
         match (lists.next(), lists.next()) {
             (Some(list), None) if !wanted.are_in(object.keys().map(String::as_str)) => {
                 list.iter().filter_map(Value::as_object).try_for_each(|object| records.take(object))?;

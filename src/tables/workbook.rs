@@ -17,7 +17,10 @@ const MAX_COLUMNS: u32 = 16_384;
 /// Reads the one visible sheet that has the wanted columns.
 pub fn read<F: Read + Seek>(file: F, name: &str, wanted: Wanted, each: Each) -> Result<()> {
     let mut book = Xlsx::new(file).map_err(|error| damaged(name, &error))?;
-    let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
+    let sheets = book
+        .sheets_metadata()
+        .iter()
+        .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
     let sheets: Vec<String> = sheets.map(|sheet| sheet.name.clone()).collect();
 
     let mut found = Vec::new();
@@ -38,7 +41,9 @@ pub fn read<F: Read + Seek>(file: F, name: &str, wanted: Wanted, each: Each) -> 
     let (_, sheet, header, header_number) = match found.as_slice() {
         [] => return Err(Error::invalid(format!("{name} is empty"))),
         [(true, one, ..), (_, other, ..), ..] => {
-            return Err(Error::invalid(format!("the sheets “{one}” and “{other}” of {name} both hold such a table; keep one")));
+            return Err(Error::invalid(format!(
+                "the sheets “{one}” and “{other}” of {name} both hold such a table; keep one"
+            )));
         }
         [first, ..] => first,
     };
@@ -77,7 +82,9 @@ fn text(value: &DataRef) -> String {
     match value {
         DataRef::DateTime(time) if !time.is_duration() => match time.to_ymd_hms_milli() {
             (year, month, day, 0, 0, 0, _) => format!("{year:04}-{month:02}-{day:02}"),
-            (year, month, day, hour, minute, second, _) => format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}"),
+            (year, month, day, hour, minute, second, _) => {
+                format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
+            }
         },
         other => Data::from(other.clone()).to_string(),
     }

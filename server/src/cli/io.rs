@@ -73,6 +73,10 @@ pub fn read(path: &Path) -> Result<String> {
 }
 
 pub fn read_within(path: &Path, limit: usize) -> Result<String> {
+    json::decode(&read_bytes(path, limit)?, &name_of(path))
+}
+
+pub fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let name = name_of(path);
     let unreadable = |error: io::Error| Error::invalid(format!("cannot read {name}: {error}"));
     let source: Box<dyn Read> = match path.to_str() {
@@ -87,7 +91,7 @@ pub fn read_within(path: &Path, limit: usize) -> Result<String> {
     if bytes.len() > limit {
         return Err(Error::too_large(name, limit));
     }
-    json::decode(&bytes, &name)
+    Ok(bytes)
 }
 
 /// Reads a file and parses it. The parser gets the file's name for its errors.
@@ -147,6 +151,6 @@ fn read_line() -> Result<String> {
     Ok(line)
 }
 
-fn name_of(path: &Path) -> String {
+pub fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "stdin".to_owned() } else { path.display().to_string() }
 }

@@ -9,6 +9,7 @@ mod foreground;
 mod import;
 pub(crate) mod io;
 mod keys;
+mod league;
 mod logs;
 mod providers;
 mod replay;
@@ -45,6 +46,9 @@ enum Command {
     Simulate(serve::Simulate),
     /// Serve the pages, the HTTP API and the gateway
     Serve(serve::Serve),
+    /// Rate models: from shadow evaluation, or from a file of votes
+    #[command(subcommand)]
+    League(league::Command),
     #[command(flatten)]
     InWorkspace(WorkspaceCommand),
 }
@@ -131,6 +135,10 @@ async fn run(cli: Cli) -> Result<Exit> {
         Command::Simulate(options) => serve::simulate(options).await,
         Command::Serve(options) => {
             in_workspace(cli.workspace, async |context| serve::serve(context, options).await).await
+        }
+        Command::League(league::Command::Rate(rate)) => rate.run(),
+        Command::League(league::Command::InWorkspace(command)) => {
+            in_workspace(cli.workspace, async |context| command.run(context).await).await
         }
         Command::InWorkspace(command) => {
             in_workspace(cli.workspace, async |context| command.run(context).await).await

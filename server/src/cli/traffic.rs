@@ -69,7 +69,7 @@ pub struct Filter {
     /// PROVIDER:MODEL
     #[arg(long)]
     model: Option<ModelRef>,
-    /// gateway, embedding, agreement, summary, judge or replay
+    /// gateway, embedding, agreement, summary, judge, replay, shadow or lab
     #[arg(long)]
     purpose: Option<Purpose>,
 }

@@ -15,7 +15,8 @@ use axum::{
         sse::{Event, KeepAlive},
     },
 };
-use futures::{StreamExt, stream};
+use futures::{Stream, StreamExt, stream};
+use serde::Serialize;
 
 use super::{Failure, Site};
 
@@ -32,9 +33,14 @@ pub async fn job(
         async move { next_change(&context, &last).await.map(|job| (job.clone(), job)) }
     });
     let jobs = stream::iter([first]).chain(changes).take_until(site.stopping.clone().cancelled_owned());
-    let events = Sse::new(jobs.map(|job| Event::default().json_data(job))).keep_alive(KeepAlive::default());
+    Ok(stream(jobs))
+}
+
+pub fn stream<T: Serialize>(items: impl Stream<Item = T> + Send + 'static) -> impl IntoResponse {
+    let events =
+        Sse::new(items.map(|item| Event::default().json_data(item))).keep_alive(KeepAlive::default());
     // Asks nginx to pass each event on at once.
-    Ok(([("x-accel-buffering", "no")], events))
+    ([("x-accel-buffering", "no")], events)
 }
 
 async fn next_change(context: &Context, last: &Job) -> Option<Job> {

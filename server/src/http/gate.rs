@@ -85,7 +85,12 @@ fn access(site: &Site, path: &str) -> Access {
     match path {
         "/sign-in" | "/setup" => Access::Anyone,
         "/enter" if site.options.demo_session.is_some() => Access::Anyone,
-        _ if ["/settings", "/gateway", "/metrics"].iter().any(|root| path.starts_with(root)) => Access::Admin,
+        _ if ["/settings", "/gateway", "/workbench", "/metrics"]
+            .iter()
+            .any(|root| path.starts_with(root)) =>
+        {
+            Access::Admin
+        }
         _ => OPERATIONS
             .iter()
             .find(|(operation, _)| *operation == path)

@@ -12,6 +12,7 @@ mod openapi;
 mod pages;
 mod session;
 mod upload;
+mod workbench;
 
 use std::sync::Arc;
 
@@ -102,6 +103,7 @@ pub async fn serve(
     tokio::select! {
         () = connections::serve(listener, &stopping, handle) => {}
         () = site.gateway.keep_up() => {}
+        () = assay_core::keep_up(&site.engine) => {}
     }
     Ok(())
 }
@@ -118,6 +120,9 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
         ("/api/{operation}", post(api::call).layer(DefaultBodyLimit::max(MAX_BODY_BYTES))),
         ("/download/bundles/{id}", get(bundles::download)),
         ("/upload/bundle", post(bundles::upload).layer(room_for(MAX_BUNDLE_BYTES))),
+        ("/download/labs/{id}", get(workbench::lab_report)),
+        ("/download/league", get(workbench::league)),
+        ("/events/labs/{id}/{label}", get(workbench::trial)),
         ("/events/jobs/{id}", get(events::job)),
         ("/media/runs/{id}/outline", get(media::outline)),
         ("/media/runs/{id}/bodies", get(media::bodies)),

@@ -76,7 +76,9 @@ async fn a_member_reaches_experiments_and_nothing_of_the_administrators() {
             Some(name) => {
                 !is_anonymous(&path) && !MEMBER_OPERATIONS.split_whitespace().any(|open| open == name)
             }
-            None => ["/settings", "/gateway", "/metrics"].iter().any(|root| path.starts_with(root)),
+            None => ["/settings", "/gateway", "/workbench", "/metrics", "/download/l", "/events/labs"]
+                .iter()
+                .any(|root| path.starts_with(root)),
         };
         let status = response.status();
         assert_eq!(status == 403, is_for_administrators, "{method} {path}: {status}");

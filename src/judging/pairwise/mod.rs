@@ -43,8 +43,12 @@ pub struct Verdict {
 pub fn request(task: TaskKind, payload: &str, output_tokens: u32) -> Value {
     let rubric = match task {
         TaskKind::Coding => "Prefer code and tool calls that are correct, do what was asked, and would run.",
-        TaskKind::Extraction => "Prefer the answer that is true to the source, complete, and in the format asked for.",
-        TaskKind::Writing => "Prefer the writing that fits the brief and its reader, and is clear and well made.",
+        TaskKind::Extraction => {
+            "Prefer the answer that is true to the source, complete, and in the format asked for."
+        }
+        TaskKind::Writing => {
+            "Prefer the writing that fits the brief and its reader, and is clear and well made."
+        }
         TaskKind::Reasoning => "Prefer the right conclusion, reached by steps that hold.",
         TaskKind::Chat => "Prefer the answer that is accurate, helpful and suited to the conversation.",
     };
@@ -72,9 +76,15 @@ pub fn read(reply: &str) -> Result<Verdict, &'static str> {
     };
     let confidence = &verdict["confidence"];
     let confidence = confidence.as_f64().or_else(|| confidence.as_str()?.trim().parse().ok());
-    confidence.filter(|confidence| (0.0..=1.0).contains(confidence)).ok_or("has no confidence from 0 to 1")?;
-    let reasons = verdict["reasons"].as_array().into_iter().flatten().filter_map(Value::as_str).take(MAX_REASONS);
-    Ok(Verdict { pick, reasons: reasons.map(|reason| reason.chars().take(MAX_REASON_CHARS).collect()).collect() })
+    confidence
+        .filter(|confidence| (0.0..=1.0).contains(confidence))
+        .ok_or("has no confidence from 0 to 1")?;
+    let reasons =
+        verdict["reasons"].as_array().into_iter().flatten().filter_map(Value::as_str).take(MAX_REASONS);
+    Ok(Verdict {
+        pick,
+        reasons: reasons.map(|reason| reason.chars().take(MAX_REASON_CHARS).collect()).collect(),
+    })
 }
 
 /// For the answer that came first in `leading` and second in `trailing`. Only verdicts that agree decide.

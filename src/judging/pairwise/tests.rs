@@ -6,25 +6,34 @@ use assay_model::{
 use super::*;
 
 fn reply(message: Value) -> Reply {
-    crate::protocol::read_recorded(Protocol::Chat, &json!({"choices": [{"message": message}]}).to_string()).unwrap()
+    crate::protocol::read_recorded(Protocol::Chat, &json!({"choices": [{"message": message}]}).to_string())
+        .unwrap()
 }
 
 fn shown(request: &Value, answer_bytes: usize) -> Option<Value> {
     let long = reply(json!({"role": "assistant", "content": "a".repeat(answer_bytes)}));
-    let calls = reply(json!({"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "used", "arguments": "{}"}}]}));
+    let calls = reply(
+        json!({"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "used", "arguments": "{}"}}]}),
+    );
     let view = View::new(request, [&long, &calls], &ShadowLimits::default())?;
     assert!(view.payload(false).len() <= 64 << 10 && view.payload(true).len() == view.payload(false).len());
     serde_json::from_str(&view.payload(false)).ok()
 }
 
 fn turns(count: usize, bytes: usize) -> Value {
-    let turn = |number: usize| json!({"role": "user", "content": format!("{number:02}{}", "x".repeat(bytes - 2))});
+    let turn =
+        |number: usize| json!({"role": "user", "content": format!("{number:02}{}", "x".repeat(bytes - 2))});
     let system = json!({"role": "system", "content": "é".repeat(9_000)});
     json!({"messages": Value::from_iter([system].into_iter().chain((0..count).map(turn)))})
 }
 
 fn numbers(view: &Value) -> Vec<&str> {
-    view["messages"].as_array().unwrap().iter().map(|message| &message["content"].as_str().unwrap()[..2]).collect()
+    view["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|message| &message["content"].as_str().unwrap()[..2])
+        .collect()
 }
 
 #[test]
@@ -35,16 +44,22 @@ fn the_view_keeps_the_newest_messages_in_order_and_the_answers_whole() {
     assert_eq!(numbers(&shown(&turns(12, 7_000), 10).unwrap()), ["09", "10", "11"]);
 
     let crowded = shown(&turns(12, 7_000), 40_000).unwrap();
-    assert_eq!((numbers(&crowded), crowded["answer_a"]["text"].as_str().unwrap().len()), (vec!["10", "11"], 40_000));
+    assert_eq!(
+        (numbers(&crowded), crowded["answer_a"]["text"].as_str().unwrap().len()),
+        (vec!["10", "11"], 40_000)
+    );
     assert!(shown(&turns(12, 7_000), 55_000).is_none());
-    assert!(shown(&turns(1, 50_000), 10).unwrap()["messages"][0]["content"].as_str().unwrap().len() <= 24 << 10);
+    assert!(
+        shown(&turns(1, 50_000), 10).unwrap()["messages"][0]["content"].as_str().unwrap().len() <= 24 << 10
+    );
 }
 
 #[test]
 fn only_a_tool_that_was_called_keeps_its_schema() {
     let tool = |name| json!({"type": "function", "function": {"name": name, "description": "Does", "parameters": {"type": "object"}}});
     let mut request = turns(1, 10);
-    (request["tools"], request["response_format"]) = (json!([tool("idle"), tool("used")]), json!({"type": "json_object"}));
+    (request["tools"], request["response_format"]) =
+        (json!([tool("idle"), tool("used")]), json!({"type": "json_object"}));
     let view = shown(&request, 1).unwrap();
     assert_eq!(view["tools"], json!([{"name": "idle", "description": "Does"}, tool("used")["function"]]));
     assert_eq!(view["response_format"], request["response_format"]);

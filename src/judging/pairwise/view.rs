@@ -16,9 +16,12 @@ pub struct View {
 impl View {
     /// `request` is for Chat Completions. `None` if what must stay whole does not fit.
     pub fn new(request: &Value, answers: [&Reply; 2], limits: &ShadowLimits) -> Option<Self> {
-        let is_instruction = |message: &Message| matches!(message.speaker, Speaker::System | Speaker::Developer);
-        let (system, others): (Vec<_>, Vec<_>) = protocol::read_messages(Protocol::Chat, request).into_iter().partition(is_instruction);
-        let system = system.iter().map(|message| protocol::words(&message.parts)).collect::<Vec<_>>().join("\n\n");
+        let is_instruction =
+            |message: &Message| matches!(message.speaker, Speaker::System | Speaker::Developer);
+        let (system, others): (Vec<_>, Vec<_>) =
+            protocol::read_messages(Protocol::Chat, request).into_iter().partition(is_instruction);
+        let system =
+            system.iter().map(|message| protocol::words(&message.parts)).collect::<Vec<_>>().join("\n\n");
         let context = json!({
             "system": system[..system.floor_char_boundary(bytes(limits.judge_system_kib))],
             "messages": newest(&others, limits),
@@ -56,7 +59,10 @@ fn newest(messages: &[Message], limits: &ShadowLimits) -> Vec<Value> {
                 break;
             }
             let half = (room - GAP.len()) / 2;
-            text.replace_range(text.floor_char_boundary(half)..text.ceil_char_boundary(text.len() - half), GAP);
+            text.replace_range(
+                text.floor_char_boundary(half)..text.ceil_char_boundary(text.len() - half),
+                GAP,
+            );
         }
         room -= text.len();
         kept.insert(0, json!({ "role": message.speaker, "content": text }));

@@ -4,7 +4,7 @@ use super::message::read_message;
 use crate::protocol::{
     fields::Fields,
     notes::Notes,
-    request::{Effort, Format, Request, Thinking, Tool, ToolChoice},
+    request::{Effort, Format, Request, Thinking, Tool, ToolChoice, read_effort},
 };
 
 pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
@@ -35,8 +35,8 @@ pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
     let mut reasoning = fields.object("reasoning");
     let enabled = reasoning.flag("enabled");
     request.effort = fields
-        .read("reasoning_effort", Effort::read)
-        .or_else(|| reasoning.read("effort", Effort::read))
+        .read("reasoning_effort", read_effort)
+        .or_else(|| reasoning.read("effort", read_effort))
         .or((enabled == Some(false)).then_some(Effort::None));
     request.thinking = reasoning
         .count("max_tokens")

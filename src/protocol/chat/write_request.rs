@@ -10,7 +10,7 @@ use super::{
 use crate::protocol::{
     content::{string_or_list, without_nulls},
     notes::Notes,
-    request::{Effort, Format, Request},
+    request::{Effort, Format, Request, effort_within},
     target::{Dialect, Target},
 };
 
@@ -49,7 +49,7 @@ pub fn write_request(request: &Request, target: &Target, notes: &mut Notes) -> (
     });
     body["messages"] = write_messages(&request.messages, target.dialect, notes).into();
     if let Some(effort) = request.effort_alone(target, notes) {
-        let mut at_most = |highest| json!(effort.within(Effort::None, highest, notes));
+        let mut at_most = |highest| json!(effort_within(effort, Effort::None, highest, notes));
         match target.dialect {
             Dialect::OpenRouter => body["reasoning"] = json!({ "effort": at_most(Effort::Xhigh) }),
             Dialect::Gemini => body["reasoning_effort"] = at_most(Effort::High),

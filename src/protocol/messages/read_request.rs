@@ -8,7 +8,7 @@ use crate::protocol::{
     content::{other, read_speaker},
     fields::Fields,
     notes::Notes,
-    request::{Effort, Format, Request, Thinking, Tool, ToolChoice},
+    request::{Effort, Format, Request, Thinking, Tool, ToolChoice, read_effort},
 };
 
 pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
@@ -27,7 +27,7 @@ pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
     read_tools(fields, &mut request, notes);
 
     let mut config = fields.object("output_config");
-    request.effort = config.read("effort", Effort::read);
+    request.effort = config.read("effort", read_effort);
     let schema = |format: &Value| format.get("schema").cloned();
     let schema = config.read("format", schema).or_else(|| fields.read("output_format", schema));
     request.format = schema.map(|schema| read_format(schema, notes));

@@ -8,7 +8,7 @@ use crate::protocol::{
     content::{string_or_list, without_nulls},
     fields::holds_something,
     notes::Notes,
-    request::{Effort, Format, Request, Thinking, ToolChoice},
+    request::{Effort, Format, Request, Thinking, ToolChoice, effort_within},
     target::Target,
 };
 
@@ -91,8 +91,9 @@ fn write_thinking(
     let obstacle = if matches!(request.tool_choice, Some(ToolChoice::Required | ToolChoice::Named(_))) {
         "Messages cannot think when a tool is forced"
     } else if by_effort {
-        let effort =
-            request.effort_alone(target, notes).map(|effort| effort.within(Effort::Low, Effort::Max, notes));
+        let effort = request
+            .effort_alone(target, notes)
+            .map(|effort| effort_within(effort, Effort::Low, Effort::Max, notes));
         return (Some(json!({ "type": "adaptive" })), effort);
     } else if output_limit <= MIN_THINKING_BUDGET {
         "the output limit leaves no room for the least thinking budget, 1024 tokens"

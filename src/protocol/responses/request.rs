@@ -11,7 +11,7 @@ use crate::protocol::{
     content::{string_or_list, without_nulls},
     fields::Fields,
     notes::Notes,
-    request::{Effort, Format, Request, Tool, ToolChoice},
+    request::{Format, Request, Tool, ToolChoice, read_effort},
     signature,
     target::Target,
 };
@@ -37,7 +37,7 @@ pub fn read_request(fields: &mut Fields, notes: &mut Notes) -> Request {
     text.finish("`text`", notes);
 
     let mut reasoning = fields.object("reasoning");
-    request.effort = reasoning.read("effort", Effort::read);
+    request.effort = reasoning.read("effort", read_effort);
     reasoning.skip_default("summary", "auto");
     reasoning.finish("`reasoning`", notes);
 

@@ -9,6 +9,6 @@ mod keys;
 mod optimize;
 mod refusals;
 mod routes;
-mod support;
+pub mod support;
 mod text;
 mod traffic;
