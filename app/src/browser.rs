@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures::future::abortable;
+use js_sys::{Function, Reflect};
 use leptos::{prelude::*, task::spawn_local};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
@@ -63,6 +64,13 @@ pub async fn pause_polling(pause: Duration) {
     while document().hidden() {
         sleep(pause).await;
     }
+}
+
+/// Milliseconds on a clock that never jumps.
+pub fn performance_now() -> Option<f64> {
+    let performance = Reflect::get(&window(), &"performance".into()).ok()?;
+    let now: Function = Reflect::get(&performance, &"now".into()).ok()?.dyn_into().ok()?;
+    now.call0(&performance).ok()?.as_f64()
 }
 
 pub async fn sleep(duration: Duration) {

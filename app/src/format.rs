@@ -29,6 +29,16 @@ pub fn duration(milliseconds: u32) -> String {
     }
 }
 
+/// `62%`, of a share from 0 to 1. Only none reads as 0%.
+pub fn percent(share: f64) -> String {
+    if share > 0.0 && share < 0.005 { "<1%".to_owned() } else { format!("{:.0}%", share * 100.0) }
+}
+
+/// `a, b, c`.
+pub fn listed<T: ToString>(items: &[T]) -> String {
+    items.iter().map(T::to_string).collect::<Vec<_>>().join(", ")
+}
+
 /// An unknown cost is never shown as zero.
 pub fn cost(amount: Option<Money>) -> String {
     amount.map_or_else(|| "unknown".to_owned(), |amount| amount.to_string())

@@ -15,6 +15,7 @@ mod auth;
 mod experiments;
 mod gateway;
 mod settings;
+mod workbench;
 
 #[cfg(feature = "ssr")]
 pub use api::register_server_functions;

@@ -20,6 +20,7 @@ use crate::{
     gateway::{GatewayFrame, PolicyPage, RoutesPage, TrafficPage},
     location::provide_history_guard,
     settings::{ProviderPage, ProvidersPage, SettingsFrame, SourcesPage, UsagePage, UsersPage},
+    workbench::{AuditPage, EvaluationPage, LabPage, LabsPage, LeaguePage, ProposalPage, SamplesPage, WorkbenchFrame},
 };
 
 /// Every route is `Async`: its page arrives whole, with the right status.
@@ -52,6 +53,16 @@ pub fn App() -> impl IntoView {
                         <Route path=path!("traffic") view=TrafficPage />
                         <Route path=path!("routes") view=RoutesPage />
                         <Route path=path!("policy") view=PolicyPage />
+                    </ParentRoute>
+                    <ParentRoute path=path!("/workbench") view=WorkbenchFrame ssr=Async>
+                        <Route path=path!("") view=LeaguePage />
+                        <Route path=path!("league") view=LeaguePage />
+                        <Route path=path!("league/proposal") view=ProposalPage />
+                        <Route path=path!("audit") view=AuditPage />
+                        <Route path=path!("samples") view=SamplesPage />
+                        <Route path=path!("evaluation") view=EvaluationPage />
+                        <Route path=path!("lab") view=LabsPage />
+                        <Route path=path!("lab/:id") view=LabPage />
                     </ParentRoute>
                     <ParentRoute path=path!("/settings") view=SettingsFrame ssr=Async>
                         <Route path=path!("") view=ProvidersPage />

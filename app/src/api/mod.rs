@@ -5,6 +5,7 @@ mod query;
 mod server_function;
 mod task;
 mod transport;
+mod trial_events;
 
 pub use job_events::follow_job;
 pub use query::{Answer, Query, Slot};
@@ -13,3 +14,4 @@ pub use server_function::register_server_functions;
 pub use server_function::{Engine, call, set_status};
 pub use task::Task;
 pub use transport::{decode, upload};
+pub use trial_events::run_trial;

@@ -2,13 +2,11 @@
 
 use assay_model::{
     Result,
-    providers::{ListModelChoices, ModelChoices},
     routes::Tier,
 };
 use leptos::prelude::*;
 
 use crate::{
-    api::Query,
     browser::focus_soon,
     components::{Button, FieldError, Glyph, IconButton, Input, TextField, parsed, whole_number},
     format::or_empty,
@@ -28,15 +26,6 @@ struct ModelRow {
     number: u32,
     model: RwSignal<String>,
     limit: RwSignal<String>,
-}
-
-/// Every stored model, as `PROVIDER:MODEL`. Only for what appears after hydration.
-pub fn use_model_names() -> Signal<Vec<String>> {
-    let choices = Query::new(|| ListModelChoices {});
-    let names = |ModelChoices { provider, models, .. }| {
-        models.into_iter().map(move |model| format!("{provider}:{model}"))
-    };
-    Memo::new(move |_| choices.get().into_iter().flatten().flat_map(names).collect()).into()
 }
 
 #[component]

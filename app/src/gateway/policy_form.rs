@@ -6,10 +6,10 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::{model_rows::use_model_names, policy::Editor};
+use super::policy::Editor;
 use crate::{
     api::Task,
-    components::{
+    components::{use_model_names, 
         Checkbox, Dialog, Form, FormActions, Input, SelectField, TextField, choices, parsed, small_number,
         whole_number,
     },

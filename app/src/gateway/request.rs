@@ -3,7 +3,7 @@
 use assay_model::{
     CallId, Keyword, Timestamp,
     traffic::{
-        Attempt, DeleteRequestText, Findings, GetRequest, GetRequestText, OpenRequest, RequestText,
+        Attempt, DeleteRequestText, Findings, GetRequest, GetRequestText, RequestText,
         ServedRequest,
     },
     usage::{CallState, CostBasis, Purpose},
@@ -14,8 +14,8 @@ use super::requests::OutcomeBadge;
 use crate::{
     api::{Query, Task},
     components::{
-        Badge, Button, DeleteButton, Dialog, Emphasis, Fact, Form, FormActions, Loaded, MessageView, Modal,
-        Notice, Placement, SimulatedBadge, Timeline, Tone, when,
+        Badge, Button, DeleteButton, Fact, OpenAsExperiment, Loaded, MessageView, Modal,
+        Notice, Placement, SimulatedBadge, Timeline, Tone,
     },
     format::{cost, count, duration, number, sentence},
     location::use_address,
@@ -142,29 +142,10 @@ fn secrets(findings: Findings) -> AnyView {
 /// The text is fetched only on a click.
 #[component]
 fn KeptText(id: CallId, expires_at: Timestamp, on_deleted: Callback<()>) -> impl IntoView {
-    let (address, is_shown, is_asking, task) =
-        (use_address(), RwSignal::new(false), RwSignal::new(false), Task::new());
+    let is_shown = RwSignal::new(false);
     let text = Query::optional(move || Ok(is_shown.get().then_some(GetRequestText { id })));
     let delete =
         Callback::new(move |task: Task| task.run(DeleteRequestText { id }, move |()| on_deleted.run(())));
-    let open = move || {
-        task.run(OpenRequest { id, confirmed: true }, move |made| {
-            address.go(format!("/experiments/{}", made.id))
-        })
-    };
-    let ask = move || {
-        view! {
-            <Dialog title="Open as an experiment?" open=is_asking>
-                <Form task on_submit=open>
-                    <p>
-                        "The experiment keeps a copy of this text until it is deleted, past the key's retention period. "
-                        "Only administrators can see it. Replaying it sends the text to the model that you choose."
-                    </p>
-                    <FormActions submit="Open experiment" />
-                </Form>
-            </Dialog>
-        }
-    };
     let show = |RequestText { messages, reply, error }| {
         view! {
             <Timeline messages />
@@ -176,11 +157,7 @@ fn KeptText(id: CallId, expires_at: Timestamp, on_deleted: Callback<()>) -> impl
         <h3>"Text"</h3>
         <p class="muted">{format!("Kept until {expires_at}, without its secrets.")}</p>
         <div class="row">
-            <Button
-                label="Open as an experiment"
-                emphasis=Emphasis::Primary
-                on_click=move || is_asking.set(true)
-            />
+            <OpenAsExperiment id />
             <Button label="Show the text" disabled=is_shown on_click=move || is_shown.set(true) />
             <DeleteButton
                 thing="this request's text"
@@ -190,7 +167,6 @@ fn KeptText(id: CallId, expires_at: Timestamp, on_deleted: Callback<()>) -> impl
             />
         </div>
         <Loaded query=text children=show />
-        {when(move || is_asking.get(), ask)}
     }
     .into_any()
 }

@@ -8,10 +8,10 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::model_rows::{ModelFields, ModelRows, use_model_names};
+use super::model_rows::{ModelFields, ModelRows};
 use crate::{
     api::{Query, Task},
-    components::{
+    components::{use_model_names, 
         Checkbox, Dialog, FieldError, Form, FormActions, Input, SelectField, TextField, parsed, small_number,
         when,
     },

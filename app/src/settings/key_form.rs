@@ -164,7 +164,7 @@ fn Fields(draft: Draft) -> impl IntoView {
                 "shadow_eval_rate",
                 draft.shadow_rate,
                 "0",
-                "The share of routed requests that may be sampled, up to 0.2.",
+                "Up to 0.2. This share of routed requests is kept, with its text, to rate other models in the league.",
             )}
         </div>
     }
