@@ -20,7 +20,9 @@ use crate::{
     gateway::{GatewayFrame, PolicyPage, RoutesPage, TrafficPage},
     location::provide_history_guard,
     settings::{ProviderPage, ProvidersPage, SettingsFrame, SourcesPage, UsagePage, UsersPage},
-    workbench::{AuditPage, EvaluationPage, LabPage, LabsPage, LeaguePage, ProposalPage, SamplesPage, WorkbenchFrame},
+    workbench::{
+        AuditPage, EvaluationPage, LabPage, LabsPage, LeaguePage, ProposalPage, SamplesPage, WorkbenchFrame,
+    },
 };
 
 /// Every route is `Async`: its page arrives whole, with the right status.

@@ -5,7 +5,8 @@ import { button, confirm, expect, field, link, region, test } from "../support/t
 
 const answers = (page: Page) => page.getByRole("region", { name: /^Answer / });
 const rows = (page: Page, name: string) => page.getByRole("table", { name, exact: true }).locator("tbody tr");
-const tab = (page: Page, name: string) => link(page.getByRole("navigation", { name: "Workbench", exact: true }), name);
+const tab = (page: Page, name: string) =>
+  link(page.getByRole("navigation", { name: "Workbench", exact: true }), name);
 
 async function price(assay: Assay, ...models: string[]): Promise<void> {
   for (const id of models) {
@@ -26,7 +27,10 @@ async function setUpLab(page: Page, assay: Assay): Promise<void> {
   await field(page, "Route or model 2").fill("sim:walrus");
 }
 
-test("a lab is rated blind by keyboard, and its report is saved, exported and deleted", async ({ page, assay }) => {
+test("a lab is rated blind by keyboard, and its report is saved, exported and deleted", async ({
+  page,
+  assay,
+}) => {
   await assay.addSimulator([
     { model: "heron", text: "A <b>careful</b> answer.", chunk_delay_ms: 5 },
     { model: "walrus", text: "A careless answer.", omit_usage: true },
@@ -118,7 +122,9 @@ test("sampled traffic leads to a proposal that changes which model answers", asy
   await page.getByText("Limits", { exact: true }).click();
   await field(page, "Replays in a run").fill("20");
   await button(page, "Save").click();
-  await expect(page.getByRole("list", { name: "Recipients" })).toHaveText(/sim.*Candidates.*strong.*Judges.*judge/);
+  await expect(page.getByRole("list", { name: "Recipients" })).toHaveText(
+    /sim.*Candidates.*strong.*Judges.*judge/,
+  );
   await expect(field(page, "Daily budget")).toHaveValue(/\d/);
   await button(page, "Confirm and enable").click();
   for (const replays of [20, 40]) {

@@ -37,8 +37,8 @@ pub use layout::{Card, Disclosure, Empty, Fact, PageHeader, PageTitle, SectionHe
 pub use loaded::{Loaded, Problem};
 pub use modal::{Dialog, Modal, Placement, when};
 pub use model_names::use_model_names;
-pub use open_request::OpenAsExperiment;
 pub use navigation::{Pager, ParameterSelect, ParameterTabs, SearchBox, Tab};
+pub use open_request::OpenAsExperiment;
 pub use parse::{json_in, optional_text, parsed, small_number, whole_number};
 pub use status::{Badge, ErrorNotice, Notice, SimulatedBadge, TaskError, Tone};
 pub use stepwise::{LongText, Stepwise};

@@ -28,7 +28,11 @@ pub fn OpenAsExperiment(id: CallId) -> impl IntoView {
         }
     };
     view! {
-        <Button label="Open as an experiment" emphasis=Emphasis::Primary on_click=move || is_asking.set(true) />
+        <Button
+            label="Open as an experiment"
+            emphasis=Emphasis::Primary
+            on_click=move || is_asking.set(true)
+        />
         {when(move || is_asking.get(), ask)}
     }
     .into_any()

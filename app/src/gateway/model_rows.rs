@@ -1,9 +1,6 @@
 //! An ordered list of models in a form.
 
-use assay_model::{
-    Result,
-    routes::Tier,
-};
+use assay_model::{Result, routes::Tier};
 use leptos::prelude::*;
 
 use crate::{

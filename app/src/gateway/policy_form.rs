@@ -9,9 +9,9 @@ use leptos::prelude::*;
 use super::policy::Editor;
 use crate::{
     api::Task,
-    components::{use_model_names, 
+    components::{
         Checkbox, Dialog, Form, FormActions, Input, SelectField, TextField, choices, parsed, small_number,
-        whole_number,
+        use_model_names, whole_number,
     },
     format::or_empty,
 };

@@ -2,10 +2,7 @@
 
 use assay_model::{
     CallId, Keyword, Timestamp,
-    traffic::{
-        Attempt, DeleteRequestText, Findings, GetRequest, GetRequestText, RequestText,
-        ServedRequest,
-    },
+    traffic::{Attempt, DeleteRequestText, Findings, GetRequest, GetRequestText, RequestText, ServedRequest},
     usage::{CallState, CostBasis, Purpose},
 };
 use leptos::prelude::*;
@@ -14,8 +11,8 @@ use super::requests::OutcomeBadge;
 use crate::{
     api::{Query, Task},
     components::{
-        Badge, Button, DeleteButton, Fact, OpenAsExperiment, Loaded, MessageView, Modal,
-        Notice, Placement, SimulatedBadge, Timeline, Tone,
+        Badge, Button, DeleteButton, Fact, Loaded, MessageView, Modal, Notice, OpenAsExperiment, Placement,
+        SimulatedBadge, Timeline, Tone,
     },
     format::{cost, count, duration, number, sentence},
     location::use_address,

@@ -11,9 +11,9 @@ use leptos::prelude::*;
 use super::model_rows::{ModelFields, ModelRows};
 use crate::{
     api::{Query, Task},
-    components::{use_model_names, 
+    components::{
         Checkbox, Dialog, FieldError, Form, FormActions, Input, SelectField, TextField, parsed, small_number,
-        when,
+        use_model_names, when,
     },
     format::or_empty,
 };

@@ -30,7 +30,13 @@ pub fn qualified(label: &'static str, figure: Option<(String, String)>) -> AnyVi
     view! {
         <td class="numeric" data-label=label>
             {value}
-            {(!basis.is_empty()).then(|| view! { " " <span class="basis">{basis}</span> })}
+            {(!basis.is_empty())
+                .then(|| {
+                    view! {
+                        " "
+                        <span class="basis">{basis}</span>
+                    }
+                })}
         </td>
     }
     .into_any()

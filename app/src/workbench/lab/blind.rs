@@ -44,7 +44,11 @@ pub fn Blind(lab: Lab, on_change: Callback<()>) -> impl IntoView {
         }
     };
     let broken = || {
-        view! { <Notice tone=Tone::Warning>"An answer's stream broke off. A trial that has begun is never repeated."</Notice> }
+        view! {
+            <Notice tone=Tone::Warning>
+                "An answer's stream broke off. A trial that has begun is never repeated."
+            </Notice>
+        }
     };
     let progress = move || match (unfinished.get(), unrated.get()) {
         (0, 0) => "Nothing is left to rate. The ratings are final once the models are revealed.".to_owned(),
@@ -54,21 +58,31 @@ pub fn Blind(lab: Lab, on_change: Callback<()>) -> impl IntoView {
     let is_early = Signal::derive(move || unfinished.get() + unrated.get() > 0 || revealing.pending.get());
     let Lab { case, conversation, .. } = lab;
     view! {
-        <PageHeader title=case about="Rate each criterion from 1, poor, to 5, excellent. Typing a digit rates one and moves to the next.">
+        <PageHeader
+            title=case
+            about="Rate each criterion from 1, poor, to 5, excellent. Typing a digit rates one and moves to the next."
+        >
             {when(may_continue, resume)}
-            {when(move || unfinished.get() != 0, move || view! { <Button label="Stop" disabled=stopping.pending on_click=stop /> })}
+            {when(
+                move || unfinished.get() != 0,
+                move || view! { <Button label="Stop" disabled=stopping.pending on_click=stop /> },
+            )}
         </PageHeader>
         <TaskError task=stopping />
         {when(move || runner.has_broken.get(), broken)}
         <Disclosure summary="Conversation" open=true>
-            <div><Timeline messages=conversation /></div>
+            <div>
+                <Timeline messages=conversation />
+            </div>
         </Disclosure>
         <div class="columns wide-columns answers">
             {runner.answers().into_iter().map(|answer| view! { <AnswerCard runner answer /> }).collect_view()}
         </div>
         <TaskError task=revealing />
         <div class="row reveal">
-            <p class="grow muted" role="status">{progress}</p>
+            <p class="grow muted" role="status">
+                {progress}
+            </p>
             <Button label="Reveal the models" emphasis=Emphasis::Primary disabled=is_early on_click=reveal />
         </div>
     }

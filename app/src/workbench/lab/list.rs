@@ -9,7 +9,9 @@ use leptos::prelude::*;
 use super::{runner::forget_answers, setup::SetupDialog};
 use crate::{
     api::{Query, Task},
-    components::{Badge, Button, DeleteButton, Emphasis, Empty, Glyph, Loaded, PageHeader, Table, Tone, when},
+    components::{
+        Badge, Button, DeleteButton, Emphasis, Empty, Glyph, Loaded, PageHeader, Table, Tone, when,
+    },
     format::listed,
 };
 
@@ -36,8 +38,16 @@ pub fn LabsPage() -> impl IntoView {
             .into_any(),
         };
         view! {
-            <PageHeader title="Lab" about="Compare models blind. A report that is not saved is deleted after a day.">
-                <Button label="New lab" glyph=Glyph::Plus emphasis=Emphasis::Primary on_click=move || open.set(true) />
+            <PageHeader
+                title="Lab"
+                about="Compare models blind. A report that is not saved is deleted after a day."
+            >
+                <Button
+                    label="New lab"
+                    glyph=Glyph::Plus
+                    emphasis=Emphasis::Primary
+                    on_click=move || open.set(true)
+                />
             </PageHeader>
             {labs}
         }
@@ -61,8 +71,14 @@ pub fn DeleteLabButton(id: LabId, case: String, on_deleted: Callback<()>) -> imp
             on_deleted.run(());
         })
     });
-    view! { <DeleteButton thing=format!("lab “{case}”") consequence="Its ratings and measurements go with it." on_confirm /> }
-        .into_any()
+    view! {
+        <DeleteButton
+            thing=format!("lab “{case}”")
+            consequence="Its ratings and measurements go with it."
+            on_confirm
+        />
+    }
+    .into_any()
 }
 
 #[component]
@@ -87,14 +103,17 @@ fn row(lab: LabListing, on_deleted: Callback<()>) -> AnyView {
     view! {
         <tr>
             <td class="lead">
-                <a class="row-link" href=format!("/workbench/lab/{id}")>{title}</a>
+                <a class="row-link" href=format!("/workbench/lab/{id}")>
+                    {title}
+                </a>
             </td>
             <td class="nowrap">{created_at.to_string()}</td>
             <td class="code targets">{listed(&models)}</td>
-            <td><Badge label tone /></td>
+            <td>
+                <Badge label tone />
+            </td>
             <td class="actions">
-                {is_revealed.then(|| view! { <ExportLink id /> })}
-                <DeleteLabButton id case on_deleted />
+                {is_revealed.then(|| view! { <ExportLink id /> })} <DeleteLabButton id case on_deleted />
             </td>
         </tr>
     }

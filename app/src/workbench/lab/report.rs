@@ -19,8 +19,17 @@ use crate::{
 };
 
 const STANDINGS: &[&str] = &["Model", "#Rating out of 5", "By criterion", "#Rated", "#Failed"];
-const MEASUREMENTS: &[&str] =
-    &["Answer", "Model", "Outcome", "#Scores", "#First visible", "#Duration", "#Output tokens", "#Tokens a second", "#Cost"];
+const MEASUREMENTS: &[&str] = &[
+    "Answer",
+    "Model",
+    "Outcome",
+    "#Scores",
+    "#First visible",
+    "#Duration",
+    "#Output tokens",
+    "#Tokens a second",
+    "#Cost",
+];
 
 #[component]
 pub fn Report(report: LabReport, is_saved: bool, on_change: Callback<()>) -> impl IntoView {
@@ -33,7 +42,8 @@ pub fn Report(report: LabReport, is_saved: bool, on_change: Callback<()>) -> imp
     };
     let on_deleted = Callback::new(move |()| address.go("/workbench/lab".to_owned()));
     let standings = models.into_iter().map(|model| {
-        let simulated = measurements.iter().any(|trial| trial.model == model.model && trial.figures.simulated);
+        let simulated =
+            measurements.iter().any(|trial| trial.model == model.model && trial.figures.simulated);
         standing(model, &criteria, simulated)
     });
     let standings = standings.collect_view();
@@ -41,15 +51,19 @@ pub fn Report(report: LabReport, is_saved: bool, on_change: Callback<()>) -> imp
     let expiry = if is_saved { "" } else { " It is deleted after a day unless you save it." };
     let title = case.clone();
     view! {
-        <PageHeader title>
-            {saving}
-            <ExportLink id />
-            <DeleteLabButton id case on_deleted />
-        </PageHeader>
-        <p class="muted">{format!("Started {created_at}. Effort: {effort}. The report holds ratings and numbers, never text.{expiry}")}</p>
+        <PageHeader title>{saving} <ExportLink id /> <DeleteLabButton id case on_deleted /></PageHeader>
+        <p class="muted">
+            {format!(
+                "Started {created_at}. Effort: {effort}. The report holds ratings and numbers, never text.{expiry}",
+            )}
+        </p>
         <TaskError task />
-        <Table label="Standings" stacks=true columns=STANDINGS>{standings}</Table>
-        <Notice>"Small samples are exploratory. Compare repeated runs, under similar context sizes and load."</Notice>
+        <Table label="Standings" stacks=true columns=STANDINGS>
+            {standings}
+        </Table>
+        <Notice>
+            "Small samples are exploratory. Compare repeated runs, under similar context sizes and load."
+        </Notice>
         <SectionHeader
             title="Measurements"
             about="First visible is as your browser saw it. Speed rests on the tokens that the provider reported, which may include reasoning."
@@ -64,22 +78,26 @@ pub fn Report(report: LabReport, is_saved: bool, on_change: Callback<()>) -> imp
 fn standing(standing: LabStanding, criteria: &[String], simulated: bool) -> AnyView {
     let LabStanding { model, rated, failed, rating, scores } = standing;
     let rating = rating.map(|(mean, low, high)| {
-        (format!("{mean:.2}"), if rated > 1 { format!("runs from {low:.2} to {high:.2}") } else { String::new() })
+        (
+            format!("{mean:.2}"),
+            if rated > 1 { format!("runs from {low:.2} to {high:.2}") } else { String::new() },
+        )
     });
-    let means = criteria.iter().zip(scores).map(|(name, mean)| view! { <div>{format!("{name}: {mean:.1}")}</div> });
+    let means =
+        criteria.iter().zip(scores).map(|(name, mean)| view! { <div>{format!("{name}: {mean:.1}")}</div> });
     view! {
         <tr>
-            {model_cell(&model, simulated)}
-            {qualified("Rating", rating)}
-            <td class="small lead">{means.collect_view()}</td>
-            {figure("Rated", number(rated))}
+            {model_cell(&model, simulated)} {qualified("Rating", rating)}
+            <td class="small lead">{means.collect_view()}</td> {figure("Rated", number(rated))}
             {figure("Failed", number(failed))}
         </tr>
     }
     .into_any()
 }
 
-fn measurement(Measurement { label, model, state, scores, first_visible_ms, figures }: Measurement) -> AnyView {
+fn measurement(
+    Measurement { label, model, state, scores, first_visible_ms, figures }: Measurement,
+) -> AnyView {
     let known = |name, value: Option<String>| figure(name, value.unwrap_or_else(|| "unknown".to_owned()));
     view! {
         <tr>

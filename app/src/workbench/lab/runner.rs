@@ -94,14 +94,19 @@ impl Runner {
     }
 
     pub fn lacks_rating(self, answer: Answer) -> bool {
-        answer.state.get().needs_rating() && answer.kept.read().scores.len() < self.criteria.read_value().len()
+        answer.state.get().needs_rating()
+            && answer.kept.read().scores.len() < self.criteria.read_value().len()
     }
 
     pub fn ratings(self) -> Vec<TrialRating> {
         let rated = self.answers().into_iter().filter(|answer| answer.state.get().needs_rating());
         let rating = |answer: Answer| {
             let Kept { scores, first_visible_ms, .. } = answer.kept.get();
-            TrialRating { label: answer.label.get_value(), scores: scores.into_values().collect(), first_visible_ms }
+            TrialRating {
+                label: answer.label.get_value(),
+                scores: scores.into_values().collect(),
+                first_visible_ms,
+            }
         };
         rated.map(rating).collect()
     }
@@ -150,7 +155,8 @@ impl Runner {
                 text.truncate(text.floor_char_boundary(keep));
                 text.push_str(&add);
                 if kept.first_visible_ms.is_none() && !text.trim().is_empty() {
-                    kept.first_visible_ms = performance_now().zip(opened).map(|(now, opened)| (now - opened).round() as u32);
+                    kept.first_visible_ms =
+                        performance_now().zip(opened).map(|(now, opened)| (now - opened).round() as u32);
                 }
             });
             if answer.state.get_untracked() != state {

@@ -55,7 +55,12 @@ pub fn SetupDialog(scenes: Vec<Scene>, open: RwSignal<bool>) -> impl IntoView {
         Some((setup, plan)) => untrack(|| confirmation(setup, plan, back)),
         None => untrack(|| form(draft, scenes.clone(), suggestions, planned)),
     };
-    view! { <Dialog title="New lab" open>{step}</Dialog> }.into_any()
+    view! {
+        <Dialog title="New lab" open>
+            {step}
+        </Dialog>
+    }
+    .into_any()
 }
 
 fn form(
@@ -95,7 +100,13 @@ fn form(
             <div class="columns narrow-columns">
                 <SelectField label="Effort" name="effort" value=draft.effort choices=efforts />
                 <SelectField label="Runs of each" name="runs" value=draft.runs choices=runs />
-                <TextField label="Cost cap" name="max_cost_usd" value=draft.cap input=Input::Number placeholder="$5" />
+                <TextField
+                    label="Cost cap"
+                    name="max_cost_usd"
+                    value=draft.cap
+                    input=Input::Number
+                    placeholder="$5"
+                />
             </div>
             <FormActions submit="Review" />
         </Form>
@@ -106,9 +117,8 @@ fn form(
 #[component]
 fn CaseFields(draft: Draft, scenes: Vec<Scene>) -> impl IntoView {
     let is = move |case: &str| draft.case.read().as_str() == case;
-    let experiments = Query::optional(move || {
-        Ok(is(EXPERIMENT).then_some(ListExperiments { search: None, before: None }))
-    });
+    let experiments =
+        Query::optional(move || Ok(is(EXPERIMENT).then_some(ListExperiments { search: None, before: None })));
     let own = [(OWN_PROMPT, "Your own prompt"), (EXPERIMENT, "An experiment's request")];
     let cases = scenes.iter().map(|scene| (scene.id.as_str(), scene.title.as_str())).chain(own);
     let cases: Vec<Choice> = cases.map(|(value, label)| (value.to_owned(), label.to_owned())).collect();
@@ -124,7 +134,8 @@ fn CaseFields(draft: Draft, scenes: Vec<Scene>) -> impl IntoView {
     };
     let picker = move |page: ExperimentPage| {
         let listed = page.experiments.into_iter().map(|listing| (listing.id.to_string(), listing.title));
-        let choices: Vec<Choice> = [(String::new(), "Choose one".to_owned())].into_iter().chain(listed).collect();
+        let choices: Vec<Choice> =
+            [(String::new(), "Choose one".to_owned())].into_iter().chain(listed).collect();
         view! { <SelectField label="Experiment" name="experiment" value=draft.experiment choices /> }
     };
     view! {
@@ -146,7 +157,11 @@ fn confirmation(setup: LabSetup, plan: LabPlan, back: Callback<()>) -> AnyView {
             address.go(format!("/workbench/lab/{}", lab.id));
         })
     };
-    let most = if plan.unpriced.is_empty() { plan.most_cost_usd.to_string() } else { spend(Some(plan.most_cost_usd), 1) };
+    let most = if plan.unpriced.is_empty() {
+        plan.most_cost_usd.to_string()
+    } else {
+        spend(Some(plan.most_cost_usd), 1)
+    };
     view! {
         <Form task on_submit=start>
             <dl class="facts">
@@ -157,7 +172,9 @@ fn confirmation(setup: LabSetup, plan: LabPlan, back: Callback<()>) -> AnyView {
                 <Fact name="Cost cap" value=plan.cap_usd.to_string() />
             </dl>
             {unpriced_notice(&plan.unpriced)}
-            <p>"There are no retries. Stop cancels the live call and the rest, but what a provider has begun may be billed."</p>
+            <p>
+                "There are no retries. Stop cancels the live call and the rest, but what a provider has begun may be billed."
+            </p>
             <div class="form-actions">
                 <Button label="Back" on_click=back />
                 <Submit label="Start lab" />
@@ -172,7 +189,10 @@ impl Draft {
         let case = match self.case.get().as_str() {
             OWN_PROMPT => LabCase::Prompt { system: self.system.get(), user: self.user.get() },
             EXPERIMENT => LabCase::Experiment(
-                self.experiment.get().parse().map_err(|_| Error::invalid("choose an experiment").at("experiment"))?,
+                self.experiment
+                    .get()
+                    .parse()
+                    .map_err(|_| Error::invalid("choose an experiment").at("experiment"))?,
             ),
             scene => LabCase::Scene(scene.to_owned()),
         };

@@ -8,7 +8,9 @@ use leptos::{ev, prelude::*};
 
 use crate::{
     api::{Query, Task},
-    components::{Button, Card, Disclosure, Empty, LinkButton, Loaded, MessageView, PageHeader, TaskError, Timeline},
+    components::{
+        Button, Card, Disclosure, Empty, LinkButton, Loaded, MessageView, PageHeader, TaskError, Timeline,
+    },
     format::{count, number},
 };
 
@@ -24,14 +26,20 @@ pub fn AuditPage() -> impl IntoView {
         let pair = match pair {
             Some(pair) => view! { <Pair pair task next /> }.into_any(),
             None => view! {
-                <Empty title="Nothing to vote on" about="Pairs appear here once the judge has compared them, for as long as their samples are kept.">
+                <Empty
+                    title="Nothing to vote on"
+                    about="Pairs appear here once the judge has compared them, for as long as their samples are kept."
+                >
                     <LinkButton label="Go to evaluation" href="/workbench/evaluation" />
                 </Empty>
             }
             .into_any(),
         };
         view! {
-            <PageHeader title="Audit" about="Vote blind on pairs drawn at random. Your votes measure the judge, and correct the league's win rates.">
+            <PageHeader
+                title="Audit"
+                about="Vote blind on pairs drawn at random. Your votes measure the judge, and correct the league's win rates."
+            >
                 <p role="status">{format!("{} given, {} waiting", count(voted, "vote"), number(waiting))}</p>
             </PageHeader>
             <TaskError task />
@@ -56,7 +64,9 @@ fn Pair(pair: AuditPair, task: Task, next: Callback<()>) -> impl IntoView {
     Effect::new(move || {
         let listener = window_event_listener(ev::keydown, move |event| {
             let is_plain = !(event.ctrl_key() || event.meta_key() || event.alt_key() || event.repeat());
-            if let Some((_, winner)) = KEYS.iter().find(|(key, _)| is_plain && event.key().eq_ignore_ascii_case(key)) {
+            if let Some((_, winner)) =
+                KEYS.iter().find(|(key, _)| is_plain && event.key().eq_ignore_ascii_case(key))
+            {
                 vote(*winner);
             }
         });
@@ -66,11 +76,17 @@ fn Pair(pair: AuditPair, task: Task, next: Callback<()>) -> impl IntoView {
     let button = move |(_, winner): (&str, Winner)| view! { <Button label=winner.label() disabled on_click=move || vote(winner) /> };
     view! {
         <Disclosure summary=format!("Conversation ({})", kind.label().to_lowercase()) open=true>
-            <div><Timeline messages /></div>
+            <div>
+                <Timeline messages />
+            </div>
         </Disclosure>
         <div class="columns wide-columns">
-            <Card title="Left"><MessageView speaker="Answer" parts=left /></Card>
-            <Card title="Right"><MessageView speaker="Answer" parts=right /></Card>
+            <Card title="Left">
+                <MessageView speaker="Answer" parts=left />
+            </Card>
+            <Card title="Right">
+                <MessageView speaker="Answer" parts=right />
+            </Card>
         </div>
         <div class="row ballot" role="group" aria-label="Which answer is better?">
             <strong>"Which is better?"</strong>

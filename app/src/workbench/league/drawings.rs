@@ -21,11 +21,16 @@ struct Scale {
 #[component]
 pub fn Intervals(standings: Vec<Standing>) -> impl IntoView {
     let ratings: Vec<Rating> = standings.into_iter().filter_map(|standing| standing.rating).collect();
-    let scale = Scale::around(ratings.iter().flat_map(|rating| [Some(rating.rating), rating.low, rating.high]).flatten());
+    let scale = Scale::around(
+        ratings.iter().flat_map(|rating| [Some(rating.rating), rating.low, rating.high]).flatten(),
+    );
     let x = move |rating| position(scale.share(rating));
     let row = |rating: Rating| {
         let text = format!("{:.0} ({})", rating.rating, interval(&rating));
-        let bar = rating.low.zip(rating.high).map(|(low, high)| view! { <line class="interval" x1=x(low) x2=x(high) y1="50%" y2="50%" /> });
+        let bar = rating
+            .low
+            .zip(rating.high)
+            .map(|(low, high)| view! { <line class="interval" x1=x(low) x2=x(high) y1="50%" y2="50%" /> });
         view! {
             <div class="row small">
                 <span class="code grow">{rating.model.clone()}</span>
@@ -41,7 +46,9 @@ pub fn Intervals(standings: Vec<Standing>) -> impl IntoView {
     };
     view! {
         <figure class="drawing" aria-label="Ratings with intervals">
-            <figcaption><strong>"Ratings with intervals"</strong></figcaption>
+            <figcaption>
+                <strong>"Ratings with intervals"</strong>
+            </figcaption>
             {ratings.into_iter().map(row).collect_view()}
             {ends(format!("{:.0}", scale.low), format!("{:.0}", scale.high))}
         </figure>
@@ -68,7 +75,9 @@ pub fn Frontier(standings: Vec<Standing>) -> impl IntoView {
         view! {
             <g class=if is_on_frontier { "point" } else { "point beaten" }>
                 <circle cx=x(cost) cy=y(rating) r="9" />
-                <text x=x(cost) y=y(rating)>{place}</text>
+                <text x=x(cost) y=y(rating)>
+                    {place}
+                </text>
             </g>
         }
     });
@@ -79,7 +88,11 @@ pub fn Frontier(standings: Vec<Standing>) -> impl IntoView {
                     <span>{format!("{:.0}", scale.high)}</span>
                     <span>{format!("{:.0}", scale.low)}</span>
                 </div>
-                <svg height="150" role="img" aria-label="Rating against the mean cost of an answer. The list below gives each point.">
+                <svg
+                    height="150"
+                    role="img"
+                    aria-label="Rating against the mean cost of an answer. The list below gives each point."
+                >
                     <line class="axis" x1="0" x2="0" y1="0" y2="100%" />
                     <line class="axis" x1="0" x2="100%" y1="100%" y2="100%" />
                     {steps.collect_view()}
@@ -91,17 +104,24 @@ pub fn Frontier(standings: Vec<Standing>) -> impl IntoView {
     });
     view! {
         <figure class="drawing" aria-label="Quality against cost">
-            <figcaption><strong>"Quality against cost"</strong></figcaption>
+            <figcaption>
+                <strong>"Quality against cost"</strong>
+            </figcaption>
             {plot}
             <ol class="small">{standings.iter().map(legend_entry).collect_view()}</ol>
-            <p class="muted small">"On the frontier, drawn filled, no other model is rated higher at the same cost or less."</p>
+            <p class="muted small">
+                "On the frontier, drawn filled, no other model is rated higher at the same cost or less."
+            </p>
         </figure>
     }
     .into_any()
 }
 
 pub fn interval(rating: &Rating) -> String {
-    rating.low.zip(rating.high).map_or("interval unknown".to_owned(), |(low, high)| format!("{low:.0}–{high:.0}"))
+    rating
+        .low
+        .zip(rating.high)
+        .map_or("interval unknown".to_owned(), |(low, high)| format!("{low:.0}–{high:.0}"))
 }
 
 fn legend_entry(standing: &Standing) -> AnyView {

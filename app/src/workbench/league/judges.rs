@@ -11,7 +11,12 @@ use crate::{
 };
 
 const COLUMNS: &[&str] = &[
-    "Judge", "#Pairs", "#Agrees with votes", "#Same in both orders", "#Prefers the first", "#Prefers the longer",
+    "Judge",
+    "#Pairs",
+    "#Agrees with votes",
+    "#Same in both orders",
+    "#Prefers the first",
+    "#Prefers the longer",
     "#Votes prefer the longer",
 ];
 
@@ -41,10 +46,8 @@ fn row(report: JudgeReport) -> AnyView {
     };
     view! {
         <tr>
-            {model_cell(&report.judge, report.simulated)}
-            {figure("Pairs", number(report.pairs))}
-            {cell("Agrees with votes", report.agreement)}
-            {cell("Same in both orders", report.consistency)}
+            {model_cell(&report.judge, report.simulated)} {figure("Pairs", number(report.pairs))}
+            {cell("Agrees with votes", report.agreement)} {cell("Same in both orders", report.consistency)}
             {cell("Prefers the first", report.prefers_first)}
             {cell("Prefers the longer", report.prefers_longer)}
             {cell("Votes prefer the longer", report.votes_prefer_longer)}

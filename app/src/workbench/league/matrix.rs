@@ -8,7 +8,11 @@ use crate::format::percent;
 #[component]
 pub fn WinMatrix(models: Vec<ModelRef>, pairs: Vec<HeadToHead>) -> impl IntoView {
     let heading = |model: &ModelRef, scope: &'static str| {
-        view! { <th scope=scope><span class="code name">{model.to_string()}</span></th> }
+        view! {
+            <th scope=scope>
+                <span class="code name">{model.to_string()}</span>
+            </th>
+        }
     };
     let row = |model| {
         let cells = models.iter().map(|opponent| cell(record(&pairs, model, opponent))).collect_view();
@@ -17,7 +21,9 @@ pub fn WinMatrix(models: Vec<ModelRef>, pairs: Vec<HeadToHead>) -> impl IntoView
     view! {
         <div class="table matrix" tabindex="0">
             <table aria-label="Win matrix">
-                <caption>"Each row's win rate against each column, with a tie as half, and its wins, losses and ties"</caption>
+                <caption>
+                    "Each row's win rate against each column, with a tie as half, and its wins, losses and ties"
+                </caption>
                 <thead>
                     <tr>
                         <th scope="col">"Model"</th>
@@ -44,7 +50,10 @@ fn cell(record: Option<[u32; 3]>) -> AnyView {
     };
     let rate = (f64::from(wins) + f64::from(ties) / 2.0) / f64::from(wins + losses + ties);
     view! {
-        <td class=if rate < 0.5 { "behind" } else { "ahead" } style=format!("--lead: {:.0}%", (rate - 0.5).abs() * 140.0)>
+        <td
+            class=if rate < 0.5 { "behind" } else { "ahead" }
+            style=format!("--lead: {:.0}%", (rate - 0.5).abs() * 140.0)
+        >
             {percent(rate)}
             " "
             <span class="basis">{format!("{wins}–{losses}–{ties}")}</span>

@@ -29,14 +29,23 @@ pub fn LeaguePage() -> impl IntoView {
                     title="No matches yet"
                     about="The league replays a sample of your gateway's traffic on other models, and a judge compares their answers with the one that was served."
                 >
-                    <LinkButton label="Set up evaluation" href="/workbench/evaluation" emphasis=Emphasis::Primary />
+                    <LinkButton
+                        label="Set up evaluation"
+                        href="/workbench/evaluation"
+                        emphasis=Emphasis::Primary
+                    />
                 </Empty>
             }
         });
         let emphasis = if boards.is_empty() { Emphasis::Normal } else { Emphasis::Primary };
         view! {
-            <PageHeader title="League" about="Models rated on your own traffic, as judged by a model. Intervals are 95%.">
-                <a class="button" href="/download/league" download="">"Export league"</a>
+            <PageHeader
+                title="League"
+                about="Models rated on your own traffic, as judged by a model. Intervals are 95%."
+            >
+                <a class="button" href="/download/league" download="">
+                    "Export league"
+                </a>
                 <LinkButton label="Propose update" href="/workbench/league/proposal" emphasis />
             </PageHeader>
             {empty}

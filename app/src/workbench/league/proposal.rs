@@ -2,7 +2,9 @@
 
 use assay_model::{
     Keyword,
-    league::{Application, ApplyProposal, HeldBack, MIN_COMPARISONS, Proposal, ProposeUpdate, RollBack, ScoreChange},
+    league::{
+        Application, ApplyProposal, HeldBack, MIN_COMPARISONS, Proposal, ProposeUpdate, RollBack, ScoreChange,
+    },
 };
 use leptos::prelude::*;
 
@@ -36,7 +38,9 @@ pub fn ProposalPage() -> impl IntoView {
                 <TaskError task />
                 <Empty
                     title="No change is proposed"
-                    about=format!("A score changes only with {MIN_COMPARISONS} new comparisons in its task, and a difference that chance does not explain.")
+                    about=format!(
+                        "A score changes only with {MIN_COMPARISONS} new comparisons in its task, and a difference that chance does not explain.",
+                    )
                 />
             }
             .into_any(),
@@ -45,15 +49,22 @@ pub fn ProposalPage() -> impl IntoView {
         let held_back = (!held_back.is_empty()).then(|| {
             view! {
                 <SectionHeader title="Held back" about="The evidence does not support these yet." />
-                <Table label="Held back" stacks=true columns=HELD_BACK>{held_back.into_iter().map(held).collect_view()}</Table>
+                <Table label="Held back" stacks=true columns=HELD_BACK>
+                    {held_back.into_iter().map(held).collect_view()}
+                </Table>
             }
         });
         let suggestions = (!suggestions.is_empty()).then(|| {
             view! {
-                <SectionHeader title="Suggestions" about="The order of other auto routes never changes by itself.">
+                <SectionHeader
+                    title="Suggestions"
+                    about="The order of other auto routes never changes by itself."
+                >
                     <LinkButton label="Edit routes" href="/gateway/routes" />
                 </SectionHeader>
-                <ul class="bullets">{suggestions.iter().map(|text| view! { <li>{sentence(text)}</li> }).collect_view()}</ul>
+                <ul class="bullets">
+                    {suggestions.iter().map(|text| view! { <li>{sentence(text)}</li> }).collect_view()}
+                </ul>
             }
         });
         let applied = (!applied.is_empty()).then(|| {
@@ -65,7 +76,10 @@ pub fn ProposalPage() -> impl IntoView {
             }
         });
         view! {
-            <PageHeader title="Proposed update" about="It changes only the task scores behind auto:intelligence.">
+            <PageHeader
+                title="Proposed update"
+                about="It changes only the task scores behind auto:intelligence."
+            >
                 <LinkButton label="See the policy" href="/gateway/policy" />
             </PageHeader>
             {notice}
@@ -75,7 +89,8 @@ pub fn ProposalPage() -> impl IntoView {
             {applied}
         }
     };
-    view! { <Loaded query=proposal essential=true on_retry=move || proposal.reload() children=show /> }.into_any()
+    view! { <Loaded query=proposal essential=true on_retry=move || proposal.reload() children=show /> }
+        .into_any()
 }
 
 #[component]
@@ -94,8 +109,7 @@ fn Changes(
     let row = |change: ScoreChange| {
         view! {
             <tr>
-                {model_cell(&change.model, change.simulated)}
-                <td>{change.task.label()}</td>
+                {model_cell(&change.model, change.simulated)} <td>{change.task.label()}</td>
                 {figure("Score", step(change.from, Some(change.to)))}
                 {figure("Rating", format!("{:.0}", change.rating))}
                 {figure("Comparisons", number(change.comparisons))}
@@ -103,10 +117,14 @@ fn Changes(
         }
     };
     view! {
-        <Table label="Changes" stacks=true columns=CHANGES>{changes.into_iter().map(row).collect_view()}</Table>
+        <Table label="Changes" stacks=true columns=CHANGES>
+            {changes.into_iter().map(row).collect_view()}
+        </Table>
         <Form task on_submit=apply>
             <Checkbox
-                label=format!("Use these scores for live traffic. Version {policy_version} of the policy is kept as a backup.")
+                label=format!(
+                    "Use these scores for live traffic. Version {policy_version} of the policy is kept as a backup.",
+                )
                 checked=confirmed
             />
             <FormActions submit="Apply" disabled=Signal::derive(move || !confirmed.get()) />
@@ -116,14 +134,12 @@ fn Changes(
 }
 
 fn held(HeldBack { task, model, from, to, reason, more_comparisons, more_cost_usd }: HeldBack) -> AnyView {
-    let more = more_comparisons.map(|more| (format!("about {}", number(more)), format!("cost {}", cost(more_cost_usd))));
+    let more = more_comparisons
+        .map(|more| (format!("about {}", number(more)), format!("cost {}", cost(more_cost_usd))));
     view! {
         <tr>
-            {model_cell(&model, false)}
-            <td>{task.label()}</td>
-            {figure("Score", step(from, to))}
-            <td class="lead">{sentence(&reason)}</td>
-            {qualified("More comparisons", more)}
+            {model_cell(&model, false)} <td>{task.label()}</td> {figure("Score", step(from, to))}
+            <td class="lead">{sentence(&reason)}</td> {qualified("More comparisons", more)}
         </tr>
     }
     .into_any()
@@ -131,7 +147,8 @@ fn held(HeldBack { task, model, from, to, reason, more_comparisons, more_cost_us
 
 fn application(applied: Application, on_change: Callback<Option<u32>>) -> AnyView {
     let Application { version, changes, created_by, created_at, is_rolled_back } = applied;
-    let on_confirm = Callback::new(move |task: Task| task.run(RollBack { version }, move |()| on_change.run(None)));
+    let on_confirm =
+        Callback::new(move |task: Task| task.run(RollBack { version }, move |()| on_change.run(None)));
     let action = match is_rolled_back {
         true => view! { <Badge label="Rolled back" /> }.into_any(),
         false => view! {

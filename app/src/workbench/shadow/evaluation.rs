@@ -5,8 +5,8 @@ use std::time::Duration;
 use assay_model::{
     Keyword, Money,
     shadow::{
-        Evaluation, GetEvaluation, PurgeEvaluation, RunEvaluation, SamplingCounters, ShadowRun, ShadowSettings,
-        StopEvaluation,
+        Evaluation, GetEvaluation, PurgeEvaluation, RunEvaluation, SamplingCounters, ShadowRun,
+        ShadowSettings, StopEvaluation,
     },
 };
 use leptos::prelude::*;
@@ -60,7 +60,10 @@ pub fn EvaluationPage() -> impl IntoView {
         };
         let emphasis = if is_enabled { Emphasis::Normal } else { Emphasis::Primary };
         view! {
-            <PageHeader title="Evaluation" about="Every five minutes, sampled requests are replayed on candidate models, and a judge compares the answers.">
+            <PageHeader
+                title="Evaluation"
+                about="Every five minutes, sampled requests are replayed on candidate models, and a judge compares the answers."
+            >
                 <DeleteButton
                     verb="Purge"
                     thing="every sample and result"
@@ -94,13 +97,21 @@ fn is_active(evaluation: &Evaluation) -> bool {
 
 #[component]
 fn State(evaluation: Evaluation) -> impl IntoView {
-    let Evaluation { settings, counters, sampling_keys, samples, replays_today, spent_today_usd, latest_run, .. } = evaluation;
+    let Evaluation {
+        settings,
+        counters,
+        sampling_keys,
+        samples,
+        replays_today,
+        spent_today_usd,
+        latest_run,
+        ..
+    } = evaluation;
     let no_keys = (sampling_keys == 0).then(|| {
         view! {
             <Notice tone=Tone::Warning>
                 "No key is sampled. Give one a shadow evaluation rate under "
-                <a href="/settings/users">"Users and keys"</a>
-                "."
+                <a href="/settings/users">"Users and keys"</a> "."
             </Notice>
         }
     });
@@ -110,14 +121,17 @@ fn State(evaluation: Evaluation) -> impl IntoView {
         <dl class="figures large">
             <Fact name="Sampling keys" value=number(sampling_keys) />
             <Fact name="Samples" value=number(samples) />
-            <Fact name="Replays today" value=format!("{replays_today} of {}", settings.limits.replays_per_day) />
+            <Fact
+                name="Replays today"
+                value=format!("{replays_today} of {}", settings.limits.replays_per_day)
+            />
             <Fact name="Known spend today" value=format!("{spent_today_usd}{budget}") />
         </dl>
-        <div class="columns wide-columns">
-            {summary(settings)}
-            {run(latest_run)}
-        </div>
-        <SectionHeader title="Sampling" about="Since this server started. These are diagnostics, and do not add up exactly." />
+        <div class="columns wide-columns">{summary(settings)} {run(latest_run)}</div>
+        <SectionHeader
+            title="Sampling"
+            about="Since this server started. These are diagnostics, and do not add up exactly."
+        />
         {sampling(counters)}
     }
     .into_any()
@@ -126,7 +140,10 @@ fn State(evaluation: Evaluation) -> impl IntoView {
 fn summary(settings: ShadowSettings) -> AnyView {
     let (label, tone) = if settings.enabled { ("Enabled", Tone::Good) } else { ("Off", Tone::Neutral) };
     let budget = |budget: Option<Money>| budget.map_or("None".to_owned(), |budget| budget.to_string());
-    let candidates = settings.candidates.iter().map(|(task, models)| (format!("{} candidates", task.label()), listed(models)));
+    let candidates = settings
+        .candidates
+        .iter()
+        .map(|(task, models)| (format!("{} candidates", task.label()), listed(models)));
     let others = [
         ("Judge", settings.judge.clone()),
         ("Text may go to", listed(&settings.recipients)),
@@ -134,7 +151,10 @@ fn summary(settings: ShadowSettings) -> AnyView {
         ("Monthly budget", budget(settings.monthly_budget_usd)),
     ];
     let facts = candidates.chain(others.map(|(name, value)| (name.to_owned(), value)));
-    let facts = facts.filter(|(_, value)| !value.is_empty()).map(|(name, value)| view! { <Fact name value /> }).collect_view();
+    let facts = facts
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| view! { <Fact name value /> })
+        .collect_view();
     view! {
         <Card title="Settings" aside=move || view! { <Badge label tone /> }>
             <dl class="facts">{facts}</dl>
@@ -145,7 +165,12 @@ fn summary(settings: ShadowSettings) -> AnyView {
 
 fn run(run: Option<ShadowRun>) -> AnyView {
     let Some(ShadowRun { started_at, is_active, replays, spent_usd, message }) = run else {
-        return view! { <Card title="Latest run"><p class="muted">"There has been none yet."</p></Card> }.into_any();
+        return view! {
+            <Card title="Latest run">
+                <p class="muted">"There has been none yet."</p>
+            </Card>
+        }
+        .into_any();
     };
     let (label, tone) = if is_active { ("Running", Tone::Accent) } else { ("Ended", Tone::Neutral) };
     view! {

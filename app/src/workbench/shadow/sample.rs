@@ -55,7 +55,9 @@ fn Details(sample: Sample, delete: Callback<Task>) -> impl IntoView {
     let matches = match sample.matches.is_empty() {
         true => view! { <p class="muted">"It has not been replayed yet."</p> }.into_any(),
         false => view! {
-            <ul class="list" aria-label="Matches">{sample.matches.into_iter().map(one_match).collect_view()}</ul>
+            <ul class="list" aria-label="Matches">
+                {sample.matches.into_iter().map(one_match).collect_view()}
+            </ul>
         }
         .into_any(),
     };
@@ -68,14 +70,21 @@ fn Details(sample: Sample, delete: Callback<Task>) -> impl IntoView {
     };
     view! {
         <SimulatedBadge simulated=sample.simulated />
-        <dl class="facts">{facts.into_iter().map(|(name, value)| view! { <Fact name value /> }).collect_view()}</dl>
+        <dl class="facts">
+            {facts.into_iter().map(|(name, value)| view! { <Fact name value /> }).collect_view()}
+        </dl>
         <h3>"Matches"</h3>
         {matches}
         <h3>"Text"</h3>
         <div class="row">
             <Button label="Load sample text" disabled=is_shown on_click=move || is_shown.set(true) />
             <OpenAsExperiment id />
-            <DeleteButton thing="this sample" caption="Delete the sample" consequence="Its results stay in the league." on_confirm=delete />
+            <DeleteButton
+                thing="this sample"
+                caption="Delete the sample"
+                consequence="Its results stay in the league."
+                on_confirm=delete
+            />
         </div>
         <Loaded query=text children=show />
     }
@@ -102,7 +111,9 @@ fn candidate(CandidateAnswer { model, answer, reasons }: CandidateAnswer) -> Any
     let reasons = (!reasons.is_empty()).then(|| {
         view! {
             <p class="muted small">"The judge's reasons"</p>
-            <ul class="bullets small">{reasons.into_iter().map(|reason| view! { <li>{reason}</li> }).collect_view()}</ul>
+            <ul class="bullets small">
+                {reasons.into_iter().map(|reason| view! { <li>{reason}</li> }).collect_view()}
+            </ul>
         }
     });
     view! {

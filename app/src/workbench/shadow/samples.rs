@@ -20,13 +20,18 @@ const COLUMNS: &[&str] = &["Time", "Key", "Route", "Task", "Answered by", "#Matc
 
 #[component]
 pub fn SamplesPage() -> impl IntoView {
-    let (address, before, shown) = (use_address(), use_parameter("before"), use_parameter::<CallId>("sample"));
+    let (address, before, shown) =
+        (use_address(), use_parameter("before"), use_parameter::<CallId>("sample"));
     let page = Query::new(move || ListSamples { before: before.get() });
-    let turn_to = move |before: Option<CallId>| Callback::new(move |()| address.push(&[("before", &or_empty(before))]));
+    let turn_to =
+        move |before: Option<CallId>| Callback::new(move |()| address.push(&[("before", &or_empty(before))]));
     let show = move |SamplePage { samples, next }| {
         let rows = match samples.is_empty() {
             true => view! {
-                <Empty title="No samples" about="A key with a shadow evaluation rate keeps that share of its routed requests here, for the league to replay.">
+                <Empty
+                    title="No samples"
+                    about="A key with a shadow evaluation rate keeps that share of its routed requests here, for the league to replay."
+                >
                     <LinkButton label="Go to keys" href="/settings/users" />
                 </Empty>
             }
@@ -39,9 +44,15 @@ pub fn SamplesPage() -> impl IntoView {
             .into_any(),
         };
         view! {
-            <PageHeader title="Samples" about="Requests kept for shadow evaluation. Their text is loaded only when you ask. Times are in UTC." />
+            <PageHeader
+                title="Samples"
+                about="Requests kept for shadow evaluation. Their text is loaded only when you ask. Times are in UTC."
+            />
             {rows}
-            <Pager back=("Newest", before.get_untracked().map(|_| turn_to(None))) forward=("Older", next.map(Some).map(turn_to)) />
+            <Pager
+                back=("Newest", before.get_untracked().map(|_| turn_to(None)))
+                forward=("Older", next.map(Some).map(turn_to))
+            />
         }
     };
     let (hydrated, on_change) = (use_hydrated(), Callback::new(move |()| page.reload()));
@@ -63,12 +74,20 @@ fn Row(sample: Sample) -> impl IntoView {
     view! {
         <tr>
             <td class="nowrap">
-                <a class="row-link" href=move || address.with(&[("sample", &id.to_string())]) data-noscroll="">
+                <a
+                    class="row-link"
+                    href=move || address.with(&[("sample", &id.to_string())])
+                    data-noscroll=""
+                >
                     {created_at.to_string()}
                 </a>
             </td>
-            <td><span class="name">{key}</span></td>
-            <td><span class="code name">{route}</span></td>
+            <td>
+                <span class="name">{key}</span>
+            </td>
+            <td>
+                <span class="code name">{route}</span>
+            </td>
             <td>{task.label()}</td>
             {model_cell(&model, simulated)}
             {figure("Matches", number(matches.len() as u64))}

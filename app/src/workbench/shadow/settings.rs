@@ -13,8 +13,8 @@ use crate::{
     api::Task,
     browser::focus_soon,
     components::{
-        Checkbox, Dialog, Disclosure, FieldError, Form, FormActions, Input, TextField, parsed, use_model_names,
-        whole_number,
+        Checkbox, Dialog, Disclosure, FieldError, Form, FormActions, Input, TextField, parsed,
+        use_model_names, whole_number,
     },
     format::{listed, number, or_empty},
 };
@@ -47,10 +47,12 @@ pub fn SettingsDialog(
         })
     });
     let submit = move || match draft.read() {
-        Ok(settings) if settings.enabled => task.run(PlanEvaluation { settings: settings.clone() }, move |plan| {
-            planned.set(Some((settings, plan)));
-            focus_soon("dialog input".to_owned());
-        }),
+        Ok(settings) if settings.enabled => {
+            task.run(PlanEvaluation { settings: settings.clone() }, move |plan| {
+                planned.set(Some((settings, plan)));
+                focus_soon("dialog input".to_owned());
+            })
+        }
         settings => save.run(settings),
     };
     let back = Callback::new(move |()| {
@@ -70,13 +72,27 @@ pub fn SettingsDialog(
             .into_any()
         }),
     };
-    view! { <Dialog title="Evaluation settings" open>{step}</Dialog> }.into_any()
+    view! {
+        <Dialog title="Evaluation settings" open>
+            {step}
+        </Dialog>
+    }
+    .into_any()
 }
 
 #[component]
 fn Fields(draft: Draft, suggestions: Signal<Vec<String>>) -> impl IntoView {
     let candidates = move |(task, value): (TaskKind, RwSignal<String>)| {
-        view! { <TextField label=task.label() name=task.as_str() value input=Input::Code placeholder="None" suggestions /> }
+        view! {
+            <TextField
+                label=task.label()
+                name=task.as_str()
+                value
+                input=Input::Code
+                placeholder="None"
+                suggestions
+            />
+        }
     };
     let mut defaults = ShadowLimits::default();
     let limits = defaults.fields().into_iter().zip(draft.limits.get_value());
@@ -90,7 +106,9 @@ fn Fields(draft: Draft, suggestions: Signal<Vec<String>>) -> impl IntoView {
         <fieldset class="choices">
             <legend class="label">"Candidates for each task"</legend>
             <p class="hint">"Up to 8 each, written PROVIDER:MODEL, with commas between them."</p>
-            <div class="columns">{draft.candidates.get_value().into_iter().map(candidates).collect_view()}</div>
+            <div class="columns">
+                {draft.candidates.get_value().into_iter().map(candidates).collect_view()}
+            </div>
             <FieldError name="candidates" />
         </fieldset>
         <TextField
@@ -103,8 +121,22 @@ fn Fields(draft: Draft, suggestions: Signal<Vec<String>>) -> impl IntoView {
             suggestions
         />
         <div class="columns">
-            <TextField label="Daily budget" name="daily_budget_usd" value=draft.daily input=Input::Number placeholder="No limit" hint="Dollars for a day in UTC." />
-            <TextField label="Monthly budget" name="monthly_budget_usd" value=draft.monthly input=Input::Number placeholder="No limit" hint="Dollars for a calendar month." />
+            <TextField
+                label="Daily budget"
+                name="daily_budget_usd"
+                value=draft.daily
+                input=Input::Number
+                placeholder="No limit"
+                hint="Dollars for a day in UTC."
+            />
+            <TextField
+                label="Monthly budget"
+                name="monthly_budget_usd"
+                value=draft.monthly
+                input=Input::Number
+                placeholder="No limit"
+                hint="Dollars for a calendar month."
+            />
         </div>
         <Disclosure summary="Limits">
             <div class="columns">{limits}</div>
@@ -148,7 +180,8 @@ impl Draft {
                 settings.candidates.insert(task, models);
             }
         }
-        for ((name, _, _, limit), field) in settings.limits.fields().into_iter().zip(self.limits.get_value()) {
+        for ((name, _, _, limit), field) in settings.limits.fields().into_iter().zip(self.limits.get_value())
+        {
             *limit = whole_number(field, name)?.unwrap_or(*limit);
         }
         Ok(settings)
