@@ -6,12 +6,12 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::{model_rows::use_model_names, policy::Editor};
+use super::policy::Editor;
 use crate::{
     api::Task,
     components::{
         Checkbox, Dialog, Form, FormActions, Input, SelectField, TextField, choices, parsed, small_number,
-        whole_number,
+        use_model_names, whole_number,
     },
     format::or_empty,
 };

@@ -8,12 +8,12 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::model_rows::{ModelFields, ModelRows, use_model_names};
+use super::model_rows::{ModelFields, ModelRows};
 use crate::{
     api::{Query, Task},
     components::{
         Checkbox, Dialog, FieldError, Form, FormActions, Input, SelectField, TextField, parsed, small_number,
-        when,
+        use_model_names, when,
     },
     format::or_empty,
 };
