@@ -39,7 +39,7 @@ class Chat:
             return stream.get_final_completion(), deltas
 
     def parse(self, model, turns, streamed):
-        request = {"model": model, "messages": turns, "response_format": Place}
+        request = {"model": model, "messages": turns, "max_tokens": 100, "response_format": Place}
         if not streamed:
             return self.api.parse(**request).choices[0].message.parsed
         with self.api.stream(**request) as stream:
@@ -79,7 +79,7 @@ class Responses:
             return stream.get_final_response(), deltas
 
     def parse(self, model, turns, streamed):
-        request = {"model": model, "input": turns, "text_format": Place}
+        request = {"model": model, "input": turns, "max_output_tokens": 100, "text_format": Place}
         if not streamed:
             return self.api.parse(**request).output_parsed
         with self.api.stream(**request) as stream:
