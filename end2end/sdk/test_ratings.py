@@ -48,7 +48,9 @@ def test_ratings_match_evalicas_in_any_order_and_format(tmp_path, suffix):
     random.Random(suffix).shuffle(votes)
     path = tmp_path / f"votes.{suffix}"
     write(path, votes)
-    rated = json.loads(subprocess.run([BINARY, "league", "rate", path], check=True, capture_output=True).stdout)
+    rated = json.loads(
+        subprocess.run([BINARY, "league", "rate", path], check=True, capture_output=True).stdout
+    )
     assert {one["model"]: one["rating"] for one in rated["ratings"]} == pytest.approx(
         {model: 1500 + own - centre for model, own in points.items()}, abs=0.1
     )

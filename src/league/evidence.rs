@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     judging::pairwise::Pick,
-    stats::{Correction, Fit, Vote},
+    stats::{Contrast, Correction, Fit, Vote, head_to_head},
     support::count,
 };
 
@@ -96,6 +96,15 @@ impl<'a> Evidence<'a> {
 
     pub fn rating(&self, model: &ModelRef) -> Option<Rating> {
         Some(self.fit.rating(self.index(model)?, model.to_string()))
+    }
+
+    /// The sharper of two views of a difference: the fit's, and the two models' own matches if they agree with it.
+    pub fn gap(&self, one: usize, other: usize) -> Contrast {
+        let own = self.matches.iter().filter(|played| played.involves(self.models[other]));
+        let scores: Vec<f64> = own.filter_map(|played| Some(played.scores(self.models[one])?.0)).collect();
+        let (fitted, direct) = (self.fit.contrast(one, &[other]), head_to_head(&scores));
+        let sharpness = |gap: Contrast| gap.value * fitted.value.signum() / gap.error;
+        if sharpness(direct) > sharpness(fitted) { direct } else { fitted }
     }
 
     pub fn scores(&self, model: &ModelRef) -> Vec<(f64, Option<f64>)> {

@@ -115,7 +115,7 @@ fn rule(own: &Entrant, peers: &[&Entrant], evidence: &Evidence) -> (Option<u8>, 
 fn objection(own: &Entrant, peers: &[&Entrant], evidence: &Evidence) -> Option<Objection> {
     let (fit, rivals) = (&evidence.fit, pairs(peers.len()));
     let others = peers.iter().filter(|peer| peer.index != own.index);
-    let gaps: Vec<Contrast> = others.map(|peer| fit.contrast(own.index, &[peer.index])).collect();
+    let gaps: Vec<Contrast> = others.map(|peer| evidence.gap(own.index, peer.index)).collect();
     if !gaps.iter().any(|&gap| stats::is_clear(gap, rivals)) {
         let growth = gaps.iter().filter_map(|&gap| stats::growth_needed(gap, rivals)).reduce(f64::min);
         return Some(("It is not yet clearly better or worse than any other model.".to_owned(), growth));
@@ -162,7 +162,7 @@ fn unsupported_reversal(
             if before.is_eq() || before == now || !evidence.fit.are_connected(own.index, other.index) {
                 return None;
             }
-            let gap = evidence.fit.contrast(own.index, &[other.index]);
+            let gap = evidence.gap(own.index, other.index);
             let reason = || {
                 format!("It would change places with {}, and their difference is not yet clear.", other.model)
             };

@@ -1,4 +1,4 @@
-//! Seeded leagues, in which an administrator asks for a proposal after every comparison.
+//! Seeded leagues, in which an administrator asks for a proposal after every fifth comparison.
 
 use assay_model::{
     Money,
@@ -71,7 +71,7 @@ fn share_of_leagues(
             }
         };
         let matches: Vec<_> = (0..comparisons).map(|_| played(1, outcome(rng.f64()))).collect();
-        f64::from((20..=comparisons).any(|seen| counts(&proposed(&[85, 80], &matches[..seen]).0)))
+        f64::from((20..=comparisons).step_by(5).any(|seen| counts(&proposed(&[85, 80], &matches[..seen]).0)))
     });
     mean(leagues).unwrap()
 }

@@ -76,7 +76,7 @@ impl Correction {
 /// With one imaginary value that disagrees, so that a few alike do not look like certainty.
 fn variance(values: &[f64]) -> Option<f64> {
     let centre = mean(values.iter().copied())?;
-    Some((values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() + 0.5) / values.len() as f64)
+    Some((values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() + 1.0) / values.len() as f64)
 }
 
 fn within_unit(value: f64, centre: f64, margin: f64) -> Estimate {

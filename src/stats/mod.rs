@@ -9,4 +9,4 @@ mod tests;
 
 pub use bradley_terry::{Contrast, Fit, Vote};
 pub use means::{Correction, mean, median, share, t_quantile};
-pub use sequential::{growth_needed, is_clear};
+pub use sequential::{growth_needed, head_to_head, is_clear};

@@ -8,6 +8,16 @@ const ERROR_RATE: f64 = 0.05;
 /// The size of difference that the test is quickest to find: a winner of about two matches in three.
 const USUAL_DIFFERENCE: f64 = 0.7 * POINTS_PER_LOGIT;
 
+/// A difference from one model's independent scores against another, with the error that it would have if
+/// they were equal. A fitted difference's own error grows as fast as a lopsided record does, and so hides it.
+pub fn head_to_head(scores: &[f64]) -> Contrast {
+    let per_point = 4.0 * POINTS_PER_LOGIT / scores.len().max(1) as f64;
+    let (lead, spread) = scores
+        .iter()
+        .fold((0.0, 0.0), |(lead, spread), score| (lead + score - 0.5, spread + (score - 0.5).powi(2)));
+    Contrast { value: lead * per_point, error: (spread + 0.25_f64).sqrt() * per_point }
+}
+
 /// `rivals` is how many differences share the error rate.
 pub fn is_clear(contrast: Contrast, rivals: usize) -> bool {
     let gain = (USUAL_DIFFERENCE / contrast.error).powi(2);

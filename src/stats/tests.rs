@@ -1,3 +1,4 @@
+use assay_model::league::Rating;
 use fastrand::Rng;
 
 use super::*;
@@ -6,7 +7,7 @@ fn vote(left: u32, right: u32, score: f32, cluster: u32) -> Vote {
     Vote { left, right, score, cluster }
 }
 
-fn ratings(models: usize, votes: &[Vote]) -> Vec<assay_model::league::Rating> {
+fn ratings(models: usize, votes: &[Vote]) -> Vec<Rating> {
     let fit = Fit::new(models, votes);
     (0..models).map(|model| fit.rating(model, String::new())).collect()
 }
@@ -91,7 +92,7 @@ fn coverage(truth: &[f64], prompts: u32, repeats: usize, shared: f64, ties: f64)
                 votes.push(vote(0, rival as u32, score, prompt));
             }
         }
-        let holds = |(rating, truth): (assay_model::league::Rating, &f64)| {
+        let holds = |(rating, truth): (Rating, &f64)| {
             f64::from((rating.low.unwrap()..=rating.high.unwrap()).contains(&(1_500.0 + truth - centre)))
         };
         ratings(truth.len(), &votes).into_iter().zip(truth).map(holds).collect::<Vec<_>>()
