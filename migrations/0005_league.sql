@@ -22,6 +22,8 @@ CREATE TABLE lab_trials (
     label TEXT NOT NULL,
     model TEXT NOT NULL,
     state TEXT NOT NULL,
+    -- What it was confirmed at.
+    most_cost BIGINT,
     figures TEXT,
     scores TEXT,
     first_visible_ms BIGINT,
@@ -32,6 +34,7 @@ CREATE TABLE lab_trials (
 CREATE TABLE shadow_state (
     id BIGINT PRIMARY KEY,
     settings TEXT,
+    addresses TEXT NOT NULL DEFAULT '{}',
     revision BIGINT NOT NULL DEFAULT 0,
     lease_holder TEXT,
     lease_expires_at BIGINT NOT NULL DEFAULT 0,

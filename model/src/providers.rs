@@ -223,10 +223,3 @@ impl Preset {
         }
     }
 }
-
-impl ModelRef {
-    /// The name that one model has at every provider: `gpt-5` for `openrouter:openai/GPT-5:free`.
-    pub fn own_name(&self) -> String {
-        self.model.rsplit('/').next().unwrap_or_default().trim_end_matches(":free").to_lowercase()
-    }
-}

@@ -42,6 +42,8 @@ impl Db {
             .create_if_missing(true)
             // A reservation must outlive a power cut, or its call could be sent again.
             .synchronous(SqliteSynchronous::Full)
+            // Text that is deleted must not stay in the file's free pages.
+            .pragma("secure_delete", "on")
             .busy_timeout(LOCK_TIMEOUT);
         let pool = |size| {
             let pool = SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
@@ -95,6 +97,14 @@ impl Db {
             }
         }
         .map_err(database_error)
+    }
+
+    /// Empties SQLite's log, in which deleted text would otherwise stay until it is overwritten.
+    pub async fn scrub(&self) -> Result<()> {
+        if let Self::Sqlite { writer, .. } = self {
+            sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(writer).await.map_err(database_error)?;
+        }
+        Ok(())
     }
 
     pub async fn close(&self) {

@@ -133,8 +133,11 @@ impl Gateway {
         if destination.name != record.trail.row.asked || destination.is_route() {
             head.push(("x-assay-route", destination.name.clone()));
         }
-        let sampling =
-            controls.shadow_eval_rate.filter(|&rate| rate > 0.0).map(|rate| (rate, destination.name.clone()));
+        // With `provider`, the caller limits who may see its text, which a replay could not honour.
+        let sampling = controls
+            .shadow_eval_rate
+            .filter(|&rate| rate > 0.0 && matches!(request.field("provider"), Ok(None)))
+            .map(|rate| (rate, destination.name.clone()));
         let plan = Plan::new(destination, &request, &wishes)?;
         if plan.task.is_some() {
             record.trail.details().task = plan.task;

@@ -3,24 +3,29 @@
 use assay_model::{conversation::Part, providers::ModelRef};
 use regex::Regex;
 
-use super::after_thinking;
+use super::without_thinking;
 use crate::protocol;
 
 const HIDDEN: &str = "[name hidden]";
 /// What each family of models calls itself and its maker.
-const FAMILIES: [&[&str]; 11] = [
-    &["claude", "anthropic"],
+const FAMILIES: [&[&str]; 12] = [
+    &["claude", "anthropic", "haiku", "sonnet", "opus"],
     &["gpt", "chatgpt", "openai"],
     &["gemini", "gemma", "google", "deepmind"],
-    &["llama", "meta ai"],
+    &["llama", "meta"],
+    &["phi", "microsoft"],
     &["mistral", "mixtral"],
-    &["qwen", "alibaba", "tongyi"],
-    &["deepseek"],
+    &["qwen", "alibaba", "tongyi", "通义", "千问", "阿里"],
+    &["deepseek", "深度求索"],
     &["grok", "xai"],
-    &["kimi", "moonshot"],
-    &["glm", "zhipu"],
+    &["kimi", "moonshot", "月之暗面"],
+    &["glm", "chatglm", "zhipu", "智谱"],
     &["smollm", "hugging face"],
 ];
+/// What may follow a name: a size, a version or a variant.
+const ENDING: &str = r"(?:[0-9][a-z0-9]*|[.-][a-z0-9]+| [0-9]+\.[0-9]+)*(?-u:\b)";
+/// No name outside ASCII is longer.
+const LONGEST_IDEOGRAPHIC: usize = 4;
 
 /// Hides the names of the models in a comparison, in every one of its answers alike.
 pub struct Blind(Option<Regex>);
@@ -31,26 +36,39 @@ impl Blind {
         for model in models {
             let whole = model.to_string().to_lowercase();
             let families = FAMILIES.iter().filter(|family| family.iter().any(|name| whole.contains(name)));
-            names.extend(families.copied().flatten().map(|name| regex::escape(name)));
+            names.extend(families.copied().flatten().copied().map(|name| name.to_owned()));
             // A name that is one plain word would hide ordinary text.
-            let own = model.own_name();
-            names.extend(own.contains(|letter: char| !letter.is_alphabetic()).then(|| regex::escape(&own)));
-            names.push(regex::escape(&whole));
+            let own = model.model.rsplit('/').next().unwrap_or_default().to_lowercase();
+            names.extend(own.contains(|letter: char| !letter.is_alphabetic()).then_some(own));
+            names.push(whole);
         }
         names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-        Self(Regex::new(&format!(r"(?i)(?-u:\b)(?:{})(?:[.-]?[a-z0-9]+)*", names.join("|"))).ok())
+        let patterns = names.iter().map(|name| match name.is_ascii() {
+            true => format!(r"(?-u:\b){}{ENDING}", regex::escape(name)),
+            false => regex::escape(name),
+        });
+        Self(Regex::new(&format!("(?i){}", Vec::from_iter(patterns).join("|"))).ok())
     }
 
     /// Without reasoning. Unless the answer is whole, its last word waits, since it may be the start of a name.
     pub fn show(&self, parts: &[Part], is_whole: bool) -> String {
         let words = protocol::words(parts);
-        let text = match (words.contains("</think"), words.trim_start().starts_with("<think")) {
-            (true, _) => after_thinking(&words),
-            (false, true) => "",
-            (false, false) => &words,
-        };
-        let text = if is_whole { text } else { text.trim_end_matches(|last: char| last.is_ascii_graphic()) };
-        self.0.as_ref().map_or_else(|| text.to_owned(), |names| names.replace_all(text, HIDDEN).into_owned())
+        let text = without_thinking(&words);
+        let mut shown = self
+            .0
+            .as_ref()
+            .map_or_else(|| text.to_owned(), |names| names.replace_all(text, HIDDEN).into_owned());
+        if !is_whole {
+            let word = shown.len() - shown.trim_end_matches(|last: char| last.is_ascii_graphic()).len();
+            let signs = shown
+                .chars()
+                .rev()
+                .take(LONGEST_IDEOGRAPHIC)
+                .take_while(|last| !last.is_ascii())
+                .map(char::len_utf8);
+            shown.truncate(shown.len() - word - signs.sum::<usize>());
+        }
+        shown
     }
 }
 
@@ -67,4 +85,13 @@ fn no_prefix_of_an_answer_shows_a_contestants_name_or_reasoning() {
     }
     let whole = blind.show(&[Part::Text(answer.to_owned())], true);
     assert_eq!(whole, "I am [name hidden], or [name hidden]. An echo of a llama. 我是[name hidden]");
+
+    let blind = Blind::new(&["a:claude-sonnet-4-5", "b:phi-4", "c:qwen3"].map(|name| name.parse().unwrap()));
+    let shown =
+        |text: &str, is_whole| blind.show(&[Part::Text(text.to_owned())], is_whole).replace(HIDDEN, "?");
+    assert_eq!(
+        shown("Claude Sonnet 4.5, Phi on philosophy, 通义千问: split on </think> tags", true),
+        "? ?, ? on philosophy, ??: split on </think> tags"
+    );
+    assert_eq!(shown("Hi. 我是通", false), "Hi. ");
 }

@@ -26,7 +26,7 @@ pub use file::parse_checks;
 pub use rubric::{Rubric, tagged};
 pub use schema::Schema;
 pub use scoring::{read_score, scoring_request};
-pub use verdict::{after_thinking, unfenced};
+pub use verdict::{after_thinking, unfenced, without_thinking};
 
 /// A valid check, with its pattern or schema compiled.
 #[derive(Debug)]

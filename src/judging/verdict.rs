@@ -31,6 +31,15 @@ struct Statement {
     is_quoted: bool,
 }
 
+/// For an answer that is shown or judged, in which a closing tag alone may be part of what it says.
+pub fn without_thinking(answer: &str) -> &str {
+    if !answer.trim_start().starts_with("<think") {
+        return answer;
+    }
+    let closed = ["</think>", "</thinking>"].iter().find_map(|tag| answer.split_once(tag));
+    closed.map_or("", |(_, answer)| answer.trim_start())
+}
+
 /// Some chat templates open the block themselves, so the reply has only its closing tag.
 pub fn after_thinking(reply: &str) -> &str {
     let reply = reply.trim();

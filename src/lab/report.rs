@@ -39,7 +39,7 @@ impl Stored {
         let rating = |standing: &LabStanding| standing.rating.map_or(0.0, |(mean, ..)| mean);
         models.sort_by(|one, other| rating(other).total_cmp(&rating(one)));
         let measurements = self.trials.iter().cloned().map(
-            |StoredTrial { label, model, state, figures, scores, first_visible_ms }| Measurement {
+            |StoredTrial { label, model, state, figures, scores, first_visible_ms, .. }| Measurement {
                 label,
                 model,
                 state,

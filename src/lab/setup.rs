@@ -8,7 +8,6 @@ use assay_model::{
         Backend,
         prelude::{GetExperiment, GetSource},
     },
-    providers::ModelRef,
     usage::Purpose,
 };
 use bytes::Bytes;
@@ -50,9 +49,15 @@ pub async fn start_lab(context: &Context, StartLab { setup, confirmed }: StartLa
         ))
         .at("confirmed"));
     }
-    let mut order: Vec<ModelRef> = models.iter().cycle().take(attempts as usize).cloned().collect();
+    let (body, mut order) = (Bytes::from(case.request.to_string()), Vec::new());
+    for model in models {
+        let call =
+            Call::new(context.calls.catalog.route(&model).await?, Protocol::Chat, &body, Purpose::Lab)?;
+        order.extend(std::iter::repeat_n((model, call.most_cost()), setup.runs as usize));
+    }
     fastrand::shuffle(&mut order);
-    let trials = ('A'..).zip(order).map(|(label, model)| StoredTrial {
+    let trials = ('A'..).zip(order).map(|(label, (model, most_cost))| StoredTrial {
+        most_cost,
         label: label.to_string(),
         model,
         state: TrialState::Queued,

@@ -1,7 +1,7 @@
 //! The SQL of labs. No answer is stored, and the conversation only until the ratings are given.
 
 use assay_model::{
-    Error, LabId, Result, Timestamp,
+    Error, LabId, Money, Result, Timestamp,
     lab::{Effort, TrialFigures, TrialRating, TrialState},
     providers::ModelRef,
 };
@@ -30,6 +30,8 @@ pub struct StoredTrial {
     pub label: String,
     pub model: ModelRef,
     pub state: TrialState,
+    /// What it was confirmed at.
+    pub most_cost: Option<Money>,
     pub figures: TrialFigures,
     pub scores: Vec<u8>,
     pub first_visible_ms: Option<u32>,
@@ -52,11 +54,12 @@ pub async fn insert(db: &Db, lab: &Stored, owner: &str) -> Result<()> {
     .await?;
     for trial in &lab.trials {
         sql!(
-            "INSERT INTO lab_trials (lab_id, label, model, state) VALUES ($1, $2, $3, $4)",
+            "INSERT INTO lab_trials (lab_id, label, model, state, most_cost) VALUES ($1, $2, $3, $4, $5)",
             lab.id,
             trial.label,
             trial.model,
-            trial.state
+            trial.state,
+            trial.most_cost
         )
         .execute(&mut tx)
         .await?;
@@ -99,7 +102,7 @@ pub async fn labs(db: &Db, owner: &str, id: Option<LabId>) -> Result<Vec<Stored>
             let trial = StoredTrial {
                 label: row.get("label")?,
                 model: row.get("model")?,
-                state: row.get("state")?,
+                state: row.get("state")?, most_cost: row.optional("most_cost")?,
                 figures: row.optional_json("figures")?.unwrap_or_default(),
                 scores: row.optional_json("scores")?.unwrap_or_default(),
                 first_visible_ms: row.optional("first_visible_ms")?,

@@ -18,7 +18,7 @@ use uuid::Uuid;
 use super::store;
 use crate::{
     Context, Engine,
-    calls::{Payer, Refusal, Trail},
+    calls::{Call, Payer, Refusal, Trail},
     judging::Blind,
     protocol::Incoming,
     routing::{Answer, Errand, Plan},
@@ -35,6 +35,7 @@ struct Trial {
     lab: LabId,
     label: String,
     model: ModelRef,
+    most_cost: Option<Money>,
     body: Bytes,
     blind: Blind,
     shown: watch::Sender<(String, TrialState)>,
@@ -48,14 +49,19 @@ pub async fn run_trial(
 ) -> Result<impl Stream<Item = TrialEvent> + use<>> {
     Access::Admin.check(context.role())?;
     let lab = store::lab(context, id).await?;
-    let model = lab.trials.iter().find(|trial| trial.label == label).map(|trial| trial.model.clone());
-    let (model, request) = model.zip(lab.request).ok_or_else(|| Error::not_found("such a trial"))?;
+    let model = lab
+        .trials
+        .iter()
+        .find(|trial| trial.label == label)
+        .map(|trial| (trial.model.clone(), trial.most_cost));
+    let ((model, most_cost), request) =
+        model.zip(lab.request).ok_or_else(|| Error::not_found("such a trial"))?;
     let blind = Blind::new(lab.trials.iter().map(|trial| &trial.model));
     let (shown, receiver) = watch::channel((String::new(), TrialState::Running));
     if !store::claim(&context.db, id, &label).await? {
         return Err(Error::conflict("each trial runs once, and one at a time"));
     }
-    let trial = Trial { lab: id, label, model, body: request.to_string().into(), blind, shown };
+    let trial = Trial { lab: id, label, model, most_cost, body: request.to_string().into(), blind, shown };
     let engine = context.engine.clone();
     context.tasks.spawn(async move { trial.run(&engine).await });
 
@@ -93,8 +99,13 @@ impl Trial {
     }
 
     async fn call(&self, engine: &Engine, figures: &mut TrialFigures) -> Result<TrialState, Refusal> {
-        let is_priced = engine.calls.catalog.route(&self.model).await?.model.prices.is_some();
-        let payer = Payer { key: KEY, daily: is_priced.then_some(AMPLE_BUDGET), monthly: None };
+        let route = engine.calls.catalog.route(&self.model).await?;
+        let most_cost = Call::new(route, Protocol::Chat, &self.body, Purpose::Lab)?.most_cost();
+        if self.most_cost.is_some_and(|confirmed| most_cost.is_none_or(|most| most > confirmed)) {
+            figures.error = Some("its price rose after the lab was confirmed".to_owned());
+            return Ok(TrialState::Cancelled);
+        }
+        let payer = Payer { key: KEY, daily: most_cost.map(|_| AMPLE_BUDGET), monthly: None };
         let mut trail = Trail::begin(&engine.calls, payer, Protocol::Chat, Purpose::Lab)?;
         // The list of requests would give the order of the models away.
         trail.leave_unrecorded();

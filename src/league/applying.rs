@@ -78,11 +78,11 @@ async fn draft(context: &Context) -> Result<(Proposal, Policy, Vec<MatchId>)> {
         let (mut changes, mut held_back, mut suggestions, mut used) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for &task in TaskKind::ALL {
-            let rated =
-                matches.iter().filter(|played| played.task == task && played.outcome.score().is_some());
+            let own = matches.iter().filter(|played| played.task == task);
             // Simulated matches count only in a task that has no others.
-            let simulated = rated.clone().all(|played| played.figures.simulated);
-            let counted = rated.filter(|played| played.figures.simulated == simulated);
+            let simulated =
+                own.clone().all(|played| played.figures.simulated || played.outcome.score().is_none());
+            let counted = own.filter(|played| played.figures.simulated == simulated);
             let all = Evidence::new(counted.clone());
             suggestions
                 .extend(table.routes.values().filter_map(|route| suggestion(route, task, &all, simulated)));

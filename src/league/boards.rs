@@ -92,8 +92,10 @@ fn standing(model: &ModelRef, matches: &[&Match], evidence: &Evidence, unsampled
             ))
         })
         .collect();
-    let unjudged = stats::mean(own.iter().map(|played| matches!(played.outcome, TooLarge | Secret).into()))
-        .unwrap_or(0.0);
+    let unjudged = stats::mean(
+        own.iter().map(|played| matches!(played.outcome, TooLarge | Secret | JudgeFailed).into()),
+    )
+    .unwrap_or(0.0);
     let scores = evidence.scores(model);
     Standing {
         model: model.clone(),

@@ -13,6 +13,9 @@ use crate::{
     support::count,
 };
 
+/// So that an outage is not held against a model for good.
+const LATEST_REPLAYS: usize = 50;
+
 #[derive(Clone)]
 pub struct Match {
     pub id: MatchId,
@@ -55,6 +58,8 @@ pub struct Evidence<'a> {
     /// In the order of the fit's indices.
     pub models: Vec<&'a ModelRef>,
     pub fit: Fit,
+    /// With those that are not rated.
+    all: Vec<&'a Match>,
 }
 
 impl Match {
@@ -73,7 +78,8 @@ impl Match {
 impl<'a> Evidence<'a> {
     /// `matches` come oldest first, for Elo.
     pub fn new(matches: impl IntoIterator<Item = &'a Match>) -> Self {
-        let matches: Vec<_> = matches.into_iter().filter(|played| played.outcome.score().is_some()).collect();
+        let all = Vec::from_iter(matches);
+        let matches: Vec<_> = all.iter().copied().filter(|played| played.outcome.score().is_some()).collect();
         let models: BTreeSet<_> =
             matches.iter().flat_map(|played| [&played.production, &played.candidate]).collect();
         let (models, mut samples) = (Vec::from_iter(models), HashMap::new());
@@ -87,7 +93,7 @@ impl<'a> Evidence<'a> {
             })
         });
         let fit = Fit::new(models.len(), &votes.collect::<Vec<_>>());
-        Self { matches, models, fit }
+        Self { matches, models, fit, all }
     }
 
     pub fn index(&self, model: &ModelRef) -> Option<usize> {
@@ -109,6 +115,17 @@ impl<'a> Evidence<'a> {
 
     pub fn scores(&self, model: &ModelRef) -> Vec<(f64, Option<f64>)> {
         self.matches.iter().filter_map(|played| played.scores(model)).collect()
+    }
+
+    /// The share of a candidate's latest replays that failed or were cut off.
+    pub fn unanswered(&self, model: &ModelRef) -> f64 {
+        let replays = self.all.iter().rev().filter(|played| played.candidate == *model).filter_map(
+            |played| match played.outcome {
+                MatchOutcome::CandidateFailed | MatchOutcome::CandidateTruncated => Some(1.0),
+                _ => played.outcome.score().map(|_| 0.0),
+            },
+        );
+        crate::stats::mean(replays.take(LATEST_REPLAYS)).unwrap_or(0.0)
     }
 
     pub fn correction(&self) -> Correction {

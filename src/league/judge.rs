@@ -1,19 +1,28 @@
 //! Choosing a match's judge, and asking it in both orders.
 
+use std::sync::LazyLock;
+
 use assay_model::{
-    Error, Result, conversation::Protocol, policy::TaskKind, providers::ModelRef, shadow::ShadowSettings,
+    Error, Money, Result,
+    conversation::Protocol,
+    policy::TaskKind,
+    providers::ModelRef,
+    shadow::{ShadowLimits, ShadowSettings},
     usage::Purpose,
 };
 use bytes::Bytes;
+use regex::Regex;
 
 use super::{evidence::Match, replay::ask};
 use crate::{
     Engine,
-    calls::{Refusal, Trail},
+    calls::{Refusal, Trail, pricing},
     judging::pairwise::{self, Pick, View},
-    protocol::Incoming,
+    protocol::{Incoming, InputSize},
     routing::{Plan, Wishes},
 };
+
+const INSTRUCTION_BYTES: u64 = 1 << 10;
 
 pub struct Judgment {
     pub judge: ModelRef,
@@ -40,9 +49,27 @@ pub async fn plan_for(engine: &Engine, settings: &ShadowSettings, played: &Match
         return Err(Error::invalid(message));
     }
     plan.retain(|judge| {
-        ![&played.production, &played.candidate].iter().any(|model| model.own_name() == judge.own_name())
+        ![&played.production, &played.candidate].iter().any(|model| own_name(model) == own_name(judge))
     });
     Ok(plan.first_model().is_some().then_some(plan))
+}
+
+/// The most that one verdict on a sample of this size reserves, at the cheapest of the judges.
+pub async fn reservation(
+    engine: &Engine,
+    judges: &Plan,
+    sample_bytes: usize,
+    limits: &ShadowLimits,
+) -> Money {
+    let text_bytes =
+        (2 * sample_bytes as u64).min(u64::from(limits.judge_payload_kib) << 10) + INSTRUCTION_BYTES;
+    let mut costs = Vec::new();
+    for judge in judges.models() {
+        let prices = engine.calls.catalog.route(judge).await.ok().and_then(|route| route.model.prices);
+        let size = InputSize { text_bytes, ..InputSize::default() };
+        costs.extend(prices.map(|prices| pricing::most(&prices, &size, limits.judge_output_tokens.into())));
+    }
+    costs.into_iter().min().unwrap_or_default()
 }
 
 /// `view` has the candidate's answer first. The model that gives the first verdict gives the second too.
@@ -93,4 +120,24 @@ async fn plan(engine: &Engine, settings: &ShadowSettings) -> Result<Plan> {
         }
         Some(_) => Ok(plan),
     }
+}
+
+/// What is left of a model's name without its provider's spelling: its maker, punctuation, date and options.
+fn own_name(model: &ModelRef) -> String {
+    static VARIANT: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"^.*/|[-@](?:\d{4}-?\d\d-?\d\d|latest)|:[a-z]+$|[^a-z0-9]").ok());
+    let name = model.model.to_lowercase();
+    VARIANT.as_ref().map_or(name.clone(), |variant| variant.replace_all(&name, "").into_owned())
+}
+
+#[cfg(test)]
+#[test]
+fn a_model_is_itself_under_any_providers_spelling() {
+    let name = |model: &str| own_name(&model.parse().unwrap());
+    for other in
+        ["q:anthropic/Claude-Haiku-4.5:nitro", "p:claude-haiku-4-5-20251001", "p:claude-haiku-4-5-latest"]
+    {
+        assert_eq!(name(other), name("p:claude-haiku-4-5"));
+    }
+    assert_ne!(name("o:llama3:8b"), name("o:llama3:70b"));
 }

@@ -1,7 +1,7 @@
 //! From ratings to task scores: the formula, and the tests that a change must pass.
 
 use assay_model::{
-    league::{HeldBack, MIN_COMPARISONS, Rating, ScoreChange},
+    league::{Estimate, HeldBack, MIN_COMPARISONS, Rating, ScoreChange},
     policy::{Policy, TaskKind},
     providers::ModelRef,
 };
@@ -12,6 +12,8 @@ use crate::stats::{self, Contrast};
 const DEFAULT_ANCHOR: f64 = 70.0;
 const SCORE_PER_POINT: f64 = 0.1;
 const MAX_STEP: u8 = 15;
+/// Past this share of failed and cut-off replays, a rating says too little about what clients would get.
+const MAX_UNANSWERED: f64 = 0.1;
 
 /// One of the policy's models that has a rating in the task.
 struct Entrant<'a> {
@@ -19,6 +21,7 @@ struct Entrant<'a> {
     index: usize,
     from: Option<u8>,
     rating: Rating,
+    unanswered: f64,
 }
 
 /// Why a change is held back, and how many times the present evidence might settle it.
@@ -28,11 +31,17 @@ type Objection = (String, Option<f64>);
 pub fn propose(task: TaskKind, policy: &Policy, evidence: &Evidence) -> (Vec<ScoreChange>, Vec<HeldBack>) {
     let entrants = policy.models.iter().filter_map(|entry| {
         let (model, from) = (&entry.model, entry.task_scores.get(&task).copied());
-        Some(Entrant { model, index: evidence.index(model)?, from, rating: evidence.rating(model)? })
+        let (index, rating) = (evidence.index(model)?, evidence.rating(model)?);
+        Some(Entrant { model, index, from, rating, unanswered: evidence.unanswered(model) })
     });
     let entrants: Vec<_> = entrants.collect();
     let mut rulings: Vec<_> =
         entrants.iter().map(|own| rule(own, &peers(own, &entrants, evidence), evidence)).collect();
+    for (own, ruling) in entrants.iter().zip(&mut rulings).filter(|(_, ruling)| ruling.1.is_none()) {
+        let stranger =
+            passed_stranger(own, ruling.0, task, policy, &peers(own, &entrants, evidence), evidence);
+        ruling.1 = stranger.map(|model| (format!("It would change places with {model}, which no match connects it to; make that a candidate."), None));
+    }
     while let Some((place, objection)) = unsupported_reversal(&entrants, &rulings, evidence) {
         rulings[place].1 = Some(objection);
     }
@@ -82,10 +91,12 @@ fn anchor(scores: impl Iterator<Item = Option<u8>>) -> f64 {
     stats::mean(scores.flatten().map(f64::from)).unwrap_or(DEFAULT_ANCHOR)
 }
 
-/// The entrants with enough comparisons that matches connect it to, which may include itself.
+/// The reliable entrants with enough comparisons that matches connect it to, which may include itself.
 fn peers<'a>(own: &Entrant, entrants: &'a [Entrant<'a>], evidence: &Evidence) -> Vec<&'a Entrant<'a>> {
     let is_peer = |other: &&Entrant| {
-        other.rating.comparisons() >= MIN_COMPARISONS && evidence.fit.are_connected(own.index, other.index)
+        other.rating.comparisons() >= MIN_COMPARISONS
+            && other.unanswered <= MAX_UNANSWERED
+            && evidence.fit.are_connected(own.index, other.index)
     };
     entrants.iter().filter(is_peer).collect()
 }
@@ -102,9 +113,16 @@ fn rule(own: &Entrant, peers: &[&Entrant], evidence: &Evidence) -> (Option<u8>, 
             format!("It has {comparisons} of the {MIN_COMPARISONS} new comparisons that a change needs.");
         return (None, Some((reason, Some(f64::from(MIN_COMPARISONS) / f64::from(comparisons)))));
     }
+    if own.unanswered > MAX_UNANSWERED {
+        let reason = format!(
+            "{:.0}% of its latest replays failed or were cut off, which its rating leaves out.",
+            own.unanswered * 100.0
+        );
+        return (None, Some((reason, None)));
+    }
     if peers.len() < 2 {
         let reason = format!(
-            "No match connects it to another of the policy's models with {MIN_COMPARISONS} new comparisons."
+            "No match connects it to a reliable model of the policy with {MIN_COMPARISONS} new comparisons."
         );
         return (None, Some((reason, None)));
     }
@@ -123,9 +141,11 @@ fn objection(own: &Entrant, peers: &[&Entrant], evidence: &Evidence) -> Option<O
 
     let scores = evidence.scores(own.model);
     let judged = stats::mean(scores.iter().map(|(judged, _)| *judged))?;
-    if let Some(audited) =
-        evidence.correction().mean(&scores).filter(|audited| (audited.value - 0.5) * (judged - 0.5) < 0.0)
-    {
+    let disputes = |audited: &Estimate| {
+        let holds = |rate| (audited.low..=audited.high).contains(&rate);
+        (audited.value - 0.5) * (judged - 0.5) < 0.0 || (holds(0.5) && !holds(judged))
+    };
+    if let Some(audited) = evidence.correction().mean(&scores).filter(disputes) {
         let (judged, audited) = (judged * 100.0, audited.value * 100.0);
         return Some((
             format!(
@@ -146,6 +166,34 @@ fn objection(own: &Entrant, peers: &[&Entrant], evidence: &Evidence) -> Option<O
     })
 }
 
+/// A model that it would pass without having been compared with it. Passing one is sound only if it
+/// clearly beats a model that was scored as high, or clearly loses to one that was scored as low.
+fn passed_stranger<'a>(
+    own: &Entrant,
+    to: Option<u8>,
+    task: TaskKind,
+    policy: &'a Policy,
+    peers: &[&Entrant],
+    evidence: &Evidence,
+) -> Option<&'a ModelRef> {
+    let is_connected =
+        |model| evidence.index(model).is_some_and(|index| evidence.fit.are_connected(own.index, index));
+    let mut strangers = policy.models.iter().filter(|entry| !entry.disabled && !is_connected(&entry.model));
+    let passed = strangers.find(|stranger| {
+        let (theirs, rises) = (stranger.task_scores.get(&task).copied(), to > own.from);
+        let vouches = |peer: &&Entrant| {
+            let gap = evidence.gap(own.index, peer.index);
+            let is_beyond = if rises { peer.from >= theirs } else { peer.from <= theirs };
+            peer.index != own.index
+                && is_beyond
+                && (gap.value > 0.0) == rises
+                && stats::is_clear(gap, pairs(peers.len()))
+        };
+        own.from != theirs && own.from.cmp(&theirs) != to.cmp(&theirs) && !peers.iter().any(vouches)
+    });
+    passed.map(|entry| &entry.model)
+}
+
 /// A change that would put a model past another, when the difference between those two is not clear.
 fn unsupported_reversal(
     entrants: &[Entrant],
@@ -158,7 +206,7 @@ fn unsupported_reversal(
     changed.find_map(|(place, own)| {
         let rivals = pairs(peers(own, entrants, evidence).len());
         entrants.iter().enumerate().find_map(|(other_place, other)| {
-            let (before, now) = (own.from?.cmp(&other.from?), after(place).cmp(&after(other_place)));
+            let (before, now) = (own.from.cmp(&other.from), after(place).cmp(&after(other_place)));
             if before.is_eq() || before == now || !evidence.fit.are_connected(own.index, other.index) {
                 return None;
             }

@@ -112,7 +112,7 @@ impl Run<'_> {
     async fn play_all(&mut self) -> Result<String> {
         let started = Instant::now();
         loop {
-            let settings = settings::current(&self.engine.db).await?;
+            let settings = settings::confirmed(self.engine).await?;
             let ending = if !settings.enabled {
                 Some("Evaluation was turned off.".to_owned())
             } else if self.replays >= settings.limits.replays_per_run {
@@ -174,11 +174,30 @@ impl Run<'_> {
             is_applied: false,
             figures: Figures { simulated: sample.simulated, ..Figures::default() },
         };
+        if !settings.recipients.contains(&played.candidate.provider) {
+            let provider = &played.candidate.provider;
+            self.notes.insert(format!(
+                "The provider {provider} is not at the address that was confirmed; save the settings again."
+            ));
+            self.finished.insert((played.task, played.candidate));
+            return Ok(None);
+        }
         let judges = match judge::plan_for(self.engine, settings, &played).await? {
             _ if played.candidate == played.production => Err(MatchOutcome::SameModel),
             judges => judges.ok_or(MatchOutcome::OwnMatch),
         };
         played.outcome = judges.as_ref().err().copied().unwrap_or(played.outcome);
+        if let Ok(judges) = &judges {
+            let bytes = sample.request.len() + sample.response.len();
+            let verdicts = judge::reservation(self.engine, judges, bytes, &settings.limits).await * 2;
+            if let Some(left) =
+                settings::budget_left(&self.engine.db, settings).await?.filter(|&left| left < verdicts)
+            {
+                return Ok(Some(format!(
+                    "Two verdicts could cost {verdicts}, and {left} of the budget is left."
+                )));
+            }
+        }
 
         let mut tx = self.engine.db.begin().await?;
         if judges.is_ok()

@@ -46,7 +46,8 @@ pub async fn get_sample_text(context: &Context, GetSampleText { id }: GetSampleT
 }
 
 pub async fn delete_sample(context: &Context, DeleteSample { id }: DeleteSample) -> Result<()> {
-    store::delete_sample(&context.db, id).await?.then_some(()).ok_or_else(|| store::missing(id))
+    store::delete_sample(&context.db, id).await?.then_some(()).ok_or_else(|| store::missing(id))?;
+    context.db.scrub().await
 }
 
 pub async fn purge_evaluation(context: &Context, input: PurgeEvaluation) -> Result<()> {
@@ -54,7 +55,8 @@ pub async fn purge_evaluation(context: &Context, input: PurgeEvaluation) -> Resu
         return Err(Error::invalid("this deletes every sample and result; confirm to go on").at("confirmed"));
     }
     store::request_stop(&context.db).await?;
-    store::purge(&context.db).await
+    store::purge(&context.db).await?;
+    context.db.scrub().await
 }
 
 pub async fn clean(engine: &Engine) -> Result<()> {

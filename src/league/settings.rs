@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use assay_model::{
-    Error, KeyId, Money, Result,
+    Error, KeyId, Money, Result, Timestamp,
     conversation::Usage,
     providers::{ModelRef, Prices},
     shadow::{
@@ -14,12 +14,12 @@ use uuid::Uuid;
 
 use super::{evidence::mean_cost, judge, store};
 use crate::{
-    Context,
+    Context, Engine,
     calls::{Payer, pricing},
     db::Db,
     protocol::InputSize,
     routing,
-    support::{count, short_text},
+    support::{count, now, short_text},
 };
 
 /// `internal:shadow-evaluation`.
@@ -31,6 +31,28 @@ const USUAL_VERDICT_TOKENS: u64 = 200;
 
 pub async fn current(db: &Db) -> Result<ShadowSettings> {
     Ok(store::state(db).await?.settings.unwrap_or_else(seeded))
+}
+
+/// With only those recipients that are still at the address that was confirmed.
+pub async fn confirmed(engine: &Engine) -> Result<ShadowSettings> {
+    let state = store::state(&engine.db).await?;
+    let (mut settings, present) =
+        (state.settings.unwrap_or_else(seeded), engine.calls.catalog.addresses().await?);
+    settings.recipients.retain(|provider| present.get(provider) == state.addresses.get(provider));
+    Ok(settings)
+}
+
+/// Of the tighter budget, if there is one.
+pub async fn budget_left(db: &Db, settings: &ShadowSettings) -> Result<Option<Money>> {
+    let mut left = Vec::new();
+    for (budget, since) in [
+        (settings.daily_budget_usd, now().floor(Timestamp::DAY)),
+        (settings.monthly_budget_usd, now().start_of_month()),
+    ] {
+        let spent = store::spent_since(db, KEY, since).await?;
+        left.extend(budget.map(|budget| budget - spent.min(budget)));
+    }
+    Ok(left.into_iter().min())
 }
 
 pub fn payer(settings: &ShadowSettings) -> Payer {
@@ -48,7 +70,7 @@ pub async fn get_evaluation(context: &Context, _: GetEvaluation) -> Result<Evalu
         sampling_keys: count(sampling_keys.len()),
         samples: store::sample_sizes(db).await?.0,
         replays_today: state.replays_today,
-        spent_today_usd: store::spent_today(db, KEY).await?,
+        spent_today_usd: store::spent_since(db, KEY, now().floor(Timestamp::DAY)).await?,
         latest_run: state.latest_run,
     })
 }
@@ -127,7 +149,9 @@ pub async fn save_evaluation(context: &Context, input: SaveEvaluation) -> Result
         }
         settings.recipients = providers;
     }
-    if !store::save_settings(&context.db, input.revision, &settings).await? {
+    let mut addresses = context.calls.catalog.addresses().await?;
+    addresses.retain(|provider, _| settings.recipients.contains(provider));
+    if !store::save_settings(&context.db, input.revision, &settings, &addresses).await? {
         return Err(Error::stale("the evaluation"));
     }
     if !settings.enabled {

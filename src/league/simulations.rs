@@ -125,3 +125,26 @@ fn the_audit_a_fitting_score_or_an_unclear_pair_holds_a_change_back() {
     };
     assert!(after(0, 82) > after(1, 80) && after(2, 80) < 80, "{changes:?} {held:?}");
 }
+
+#[test]
+fn a_winner_that_often_fails_or_that_the_votes_call_even_is_not_promoted() {
+    let flaky = [record(1, 41, 5), vec![played(1, MatchOutcome::CandidateFailed); 10]].concat();
+    let (changes, held) = proposed(&[85, 80], &flaky);
+    assert!(changes.is_empty() && held[1].reason.starts_with("20% of its latest replays failed"), "{held:?}");
+    assert_eq!(proposed(&[85, 80], &[flaky, record(1, 45, 5)].concat()).0.len(), 2);
+
+    let mut even = record(1, 41, 5);
+    even.iter_mut().take(15).for_each(|played| played.vote = Some(Tie));
+    assert!(proposed(&[85, 80], &even).0.is_empty());
+}
+
+#[test]
+fn a_model_passes_one_that_it_never_met_only_where_a_clear_match_implies_that() {
+    let (_, held) = proposed(&[95, 60, 90], &record(1, 15, 45));
+    assert!(
+        held[0].model == model(0) && held[0].reason.contains("p:m2, which no match connects"),
+        "{held:?}"
+    );
+    let (changes, _) = proposed(&[90, 70, 80], &record(1, 45, 15));
+    assert_eq!(Vec::from_iter(changes.iter().map(|change| change.to)), [75, 85]);
+}

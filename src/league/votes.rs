@@ -35,6 +35,11 @@ struct Roster {
 
 pub fn rate(file: impl Read + Seek, name: &str, columns: &VoteColumns) -> Result<VoteRatings> {
     let names = [columns.left, columns.right, columns.winner, columns.prompt.unwrap_or("prompt")];
+    if (1..names.len()).any(|place| names[..place].iter().any(|name| folded(name) == folded(names[place]))) {
+        return Err(Error::invalid(
+            "the two models, the winner and the prompt each need a column of their own",
+        ));
+    }
     let wanted = Wanted { names: &names, required: 3 + usize::from(columns.prompt.is_some()) };
     let (mut roster, mut prompts, mut votes) = (Roster::default(), HashMap::<String, u32>::new(), Vec::new());
     let (mut clusters, mut skipped) = (0, 0);
@@ -75,7 +80,7 @@ impl Roster {
         if let Some(&number) = self.by_spelling.get(spelling) {
             return Ok(number);
         }
-        let folded = spelling.to_lowercase();
+        let folded = folded(spelling);
         let number = self.names.iter().position(|(known, _)| *known == folded).unwrap_or(self.names.len());
         match self.names.get_mut(number) {
             _ if spelling.is_empty() => return Err(row.error("lacks a model's name")),
@@ -90,6 +95,10 @@ impl Roster {
     }
 }
 
+fn folded(name: &str) -> String {
+    Vec::from_iter(name.split_whitespace()).join(" ").to_lowercase()
+}
+
 /// The left model's. The winner is a side, or one of the two models' names.
 fn score(row: &Row) -> Result<f32> {
     const SIDES: [(&[&str], f32); 3] = [
@@ -102,11 +111,13 @@ fn score(row: &Row) -> Result<f32> {
     let by_side = SIDES.iter().find(|(names, _)| names.iter().any(|name| is(name))).map(|(_, score)| *score);
     let by_name =
         [(0, 1.0), (1, 0.0)].into_iter().find(|(column, _)| is(row.get(*column))).map(|(_, score)| score);
-    match (by_side, by_name) {
-        // Where the models are called A and B, their names are meant.
-        (_, Some(score)) | (Some(score), None) => Ok(score),
-        (None, None) if winner.is_empty() => Err(row.error("has no winner")),
-        (None, None) => Err(row.error(format_args!(
+    let loosely =
+        || [(0, 1.0), (1, 0.0)].into_iter().find(|(column, _)| folded(row.get(*column)) == folded(winner));
+    // Where the models are called A and B, their names are meant.
+    match by_name.or(by_side).or_else(|| Some(loosely()?.1)) {
+        Some(score) => Ok(score),
+        None if winner.is_empty() => Err(row.error("has no winner")),
+        None => Err(row.error(format_args!(
             "has the winner `{}`; write left, right, tie or the winning model's name",
             excerpt(winner)
         ))),

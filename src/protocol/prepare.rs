@@ -111,7 +111,7 @@ pub fn prepare_parsed(incoming: &Incoming, target: &Target) -> Result<Outgoing> 
 
 /// A request as Chat Completions for any model, without what names a model or a user, or steers a provider.
 pub fn portable(from: Protocol, body: &Bytes) -> Result<Value> {
-    const LEFT_OUT: [&str; 11] = [
+    const LEFT_OUT: [&str; 14] = [
         "model",
         "models",
         "fallbacks",
@@ -121,6 +121,9 @@ pub fn portable(from: Protocol, body: &Bytes) -> Result<Value> {
         "stream",
         "stream_options",
         "user",
+        "safety_identifier",
+        "prompt_cache_key",
+        "service_tier",
         "metadata",
         "store",
     ];

@@ -173,3 +173,13 @@ async fn the_cap_on_reports_refuses_a_save_and_evicts_nothing() {
     app.ok(DeleteLab { id: ids[0] }).await;
     assert!(app.ok(SaveLab { id: last }).await.is_saved);
 }
+
+#[tokio::test]
+async fn a_trial_whose_price_has_risen_is_not_sent() {
+    let app = TestApp::plain().await;
+    app.set_prices("sim:a", "0", "1", None).await;
+    let lab = app.start_lab(setup(&["sim:a", "sim:b"], 1)).await;
+    app.set_prices("sim:a", "0", "2", None).await;
+    app.run_lab(&lab).await;
+    assert_eq!(app.models_called(), ["b"]);
+}

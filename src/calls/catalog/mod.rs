@@ -120,6 +120,12 @@ impl Catalog {
         Ok(providers.map(|provider| (provider.name, provider.settings.preset)).collect())
     }
 
+    /// Each provider's base URL.
+    pub async fn addresses(&self) -> Result<BTreeMap<String, String>> {
+        let providers = store::providers(&self.db).await?.into_iter();
+        Ok(providers.map(|provider| (provider.name, provider.settings.base_url)).collect())
+    }
+
     pub fn cooldowns(&self) -> Vec<Cooldown> {
         let states = self.states.lock();
         let mut all: Vec<_> = states.iter().flat_map(|(name, state)| state.cooldowns.list(name)).collect();

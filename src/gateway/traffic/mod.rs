@@ -57,7 +57,7 @@ pub async fn delete_request_text(
     context.calls.catch_up().await;
     match store::delete_text(&context.db, id).await? {
         0 => Err(Error::not_found(format_args!("kept text of the request {id}"))),
-        _ => Ok(()),
+        _ => context.db.scrub().await,
     }
 }
 

@@ -6,7 +6,7 @@ use assay_model::{
 };
 use serde_json::{Value, json};
 
-use crate::{judging::after_thinking, protocol};
+use crate::{judging::without_thinking, protocol};
 
 pub struct View {
     context: Value,
@@ -87,5 +87,5 @@ fn tools(request: &Value, answers: [&Reply; 2]) -> Vec<Value> {
 fn answer(reply: &Reply) -> Value {
     let text = reply.text();
     let calls = reply.tool_calls().map(|call| json!({ "name": call.name, "arguments": call.arguments }));
-    json!({ "text": if text.contains("</think") { after_thinking(&text) } else { &text }, "tool_calls": Value::from_iter(calls) })
+    json!({ "text": without_thinking(&text), "tool_calls": Value::from_iter(calls) })
 }

@@ -1,6 +1,6 @@
 //! The settings, the lease, the day's allowance and the latest run: one row.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use assay_model::{
     KeyId, Money, Result, Timestamp,
@@ -18,6 +18,8 @@ const LEASE: Duration = Duration::from_secs(5 * 60);
 pub struct State {
     /// `None` until they are first saved.
     pub settings: Option<ShadowSettings>,
+    /// The recipients' base URLs, as they were confirmed.
+    pub addresses: BTreeMap<String, String>,
     pub revision: u32,
     pub replays_today: u32,
     pub latest_run: Option<ShadowRun>,
@@ -35,6 +37,7 @@ pub async fn state(db: &Db) -> Result<State> {
             };
             Ok(State {
                 settings: row.optional_json("settings")?,
+                addresses: row.json("addresses")?,
                 revision: row.get("revision")?,
                 replays_today: if row.get::<Timestamp>("day")? == today() {
                     row.get("replays_today")?
@@ -48,11 +51,17 @@ pub async fn state(db: &Db) -> Result<State> {
 }
 
 /// False if they have changed since `revision`.
-pub async fn save_settings(db: &Db, revision: u32, settings: &ShadowSettings) -> Result<bool> {
+pub async fn save_settings(
+    db: &Db,
+    revision: u32,
+    settings: &ShadowSettings,
+    addresses: &BTreeMap<String, String>,
+) -> Result<bool> {
     let save = sql!(
-        "UPDATE shadow_state SET settings = $1, revision = $2 + 1 WHERE revision = $2",
+        "UPDATE shadow_state SET settings = $1, addresses = $3, revision = $2 + 1 WHERE revision = $2",
         Json(settings),
-        revision
+        revision,
+        Json(addresses)
     );
     Ok(save.execute(db).await? == 1)
 }
@@ -118,9 +127,8 @@ pub async fn add_spending(tx: &mut Tx, cost: Money) -> Result<()> {
     sql!("UPDATE shadow_state SET spent = spent + $1", cost).execute(tx).await.map(drop)
 }
 
-pub async fn spent_today(db: &Db, key: KeyId) -> Result<Money> {
-    let spent = sql!("SELECT spent FROM key_spending WHERE key_id = $1 AND day = $2", key, today());
-    Ok(spent.optional(db, |row| row.get("spent")).await?.unwrap_or_default())
+pub async fn spent_since(db: &Db, key: KeyId, day: Timestamp) -> Result<Money> {
+    sql!("SELECT CAST(COALESCE(SUM(spent), 0) AS BIGINT) AS spent FROM key_spending WHERE key_id = $1 AND day >= $2", key, day).one(db, |row| row.get("spent")).await
 }
 
 /// The keys that consent to sampling now.

@@ -90,7 +90,7 @@ fn form(
             />
         }
     };
-    let efforts = [vec![(String::new(), "Each model's default".to_owned())], choices::<Effort>()].concat();
+    let efforts = [vec![(String::new(), "Default".to_owned())], choices::<Effort>()].concat();
     let runs: Vec<Choice> = (1..=3).map(|runs| (runs.to_string(), runs.to_string())).collect();
     view! {
         <Form task on_submit=plan>

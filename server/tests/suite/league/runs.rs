@@ -49,6 +49,8 @@ async fn a_run_keeps_to_its_count_the_days_cap_and_its_budget() {
         app.set_prices(model, "0", "100", None).await;
     }
     app.enable(&["sim:strong"], json!({"daily_budget_usd": 0.01})).await;
+    assert_has(&app.evaluate().await.message, "Two verdicts could cost $0.20");
+    app.set_prices("sim:judge", "0", "1", None).await;
     let refused = app.evaluate().await;
     assert_has(&refused.message, "sim:strong was not called");
     assert_eq!(
@@ -133,4 +135,17 @@ async fn one_run_holds_the_lease_and_a_stop_cancels_its_call_for_good() {
     until(async || app.simulator.in_flight() == 0).await;
     assert_eq!(app.samples().await[0].matches[0].outcome, MatchOutcome::Interrupted);
     assert_has(&app.workspace.run("league run").await.json.to_string(), "No sample is waiting");
+}
+
+#[tokio::test]
+async fn a_provider_that_moves_gets_no_text_until_it_is_confirmed_again() {
+    let app = league(json!([])).await;
+    let provider = app.add_provider("far", |_| {}).await;
+    app.sample(1).await;
+    app.enable(&["far:strong"], json!({"recipients": ["far", "sim"]})).await;
+    app.ok(parse::<DeleteProvider>(json!({"name": provider.name}))).await;
+    let _moved = app.add_verbatim("far", "text/plain", Vec::new()).await;
+    let run = app.evaluate().await;
+    assert_has(&run.message, "not at the address that was confirmed");
+    assert_eq!(run.replays, 0);
 }

@@ -43,6 +43,7 @@ async fn only_a_consenting_keys_routed_requests_are_eligible() {
         caller.post("/v1/embeddings", &json!({"model": "auto:embed", "input": "Hi"})).await.status,
         200
     );
+    caller.post(CHAT, &with(asking("auto:intelligence"), "provider", json!({"zdr": true}))).await.reply();
     for controls in [json!({}), json!({"shadow_eval_rate": 0})] {
         app.caller(controls).await.ask("auto:intelligence").await.reply();
     }
@@ -132,6 +133,10 @@ async fn text_ends_with_its_period_its_keys_consent_or_a_purge_and_results_hold_
     app.sample(1).await;
     assert_has(&app.refusal(PurgeEvaluation { confirmed: false }).await, "confirm");
     app.ok(PurgeEvaluation { confirmed: true }).await;
+    let holds_text = |file| {
+        std::fs::read(file).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("Several words"))
+    };
+    assert!(!files_under(&app.workspace.path()).into_iter().any(holds_text));
     let after = app.evaluation().await;
     assert_eq!(
         (after.samples, app.count("shadow_matches").await, after.replays_today, after.counters.sampled),

@@ -16,6 +16,10 @@ async fn a_file_of_votes_is_rated_however_it_is_spelt() {
         clean.json
     );
 
+    workspace.write("spaced.csv", "left,right,winner\nÉcho 1,y,écho 1\nÉcho\u{a0}1,y,y\n");
+    assert_eq!(workspace.run("league rate spaced.csv").await.json["ratings"].as_array().unwrap().len(), 2);
+    assert_has(&workspace.run("league rate clean.csv --winner left").await.stderr, "of their own");
+
     for (text, fault) in [
         ("left,right\nx,y\n", "no column `winner`"),
         ("left,right,winner\nx,y,z\n", "2 of bad.csv has the winner `z`"),
