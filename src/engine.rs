@@ -11,12 +11,13 @@ use assay_model::{Error, Result};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    cache::Changes,
+    cache::{Cache, Changes},
     calls::{Calls, StartSimulator},
     db::Db,
     jobs::Jobs,
     routing::Router,
     sampling::Sampler,
+    secrets::Known,
 };
 
 pub struct Config {
@@ -37,6 +38,7 @@ pub struct Engine {
     pub(crate) tasks: TaskTracker,
     pub(crate) closing: CancellationToken,
     pub(crate) changes: Changes,
+    pub(crate) own_secrets: Cache<(), Arc<Known>>,
     workspace: PathBuf,
 }
 
@@ -63,6 +65,7 @@ impl Engine {
             sampler: Arc::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
+            own_secrets: Cache::new(&changes),
             changes,
             workspace,
         }))

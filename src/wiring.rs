@@ -35,8 +35,8 @@ pub async fn keep_up(engine: &Arc<Engine>) {
 }
 
 /// The credentials that this workspace is configured with, which nothing may store.
-pub async fn own_secrets(engine: &Engine) -> Result<Known> {
-    own_secrets::distinct(engine).await
+pub async fn own_secrets(engine: &Engine) -> Result<Arc<Known>> {
+    engine.own_secrets.get(&(), || async { own_secrets::distinct(engine).await.map(Arc::new) }).await
 }
 
 macro_rules! implement {

@@ -5,6 +5,8 @@ use crate::{ExperimentId, LabId, Money, Timestamp, conversation::Message, provid
 pub const LAB_OUTPUT_TOKENS: u32 = 2_048;
 /// For each administrator.
 pub const MAX_LAB_REPORTS: u32 = 100;
+/// In milliseconds.
+pub const UNSAVED_LAB_LIFETIME: i64 = Timestamp::DAY;
 
 keywords! {
     pub enum Effort as "effort" {

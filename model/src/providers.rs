@@ -173,6 +173,13 @@ inputs! {
     pub struct ListModelChoices {}
 }
 
+impl ModelRef {
+    /// Its name without the maker that some providers put before it.
+    pub fn own_name(&self) -> &str {
+        self.model.rsplit('/').next().unwrap_or_default()
+    }
+}
+
 impl fmt::Display for ModelRef {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}:{}", self.provider, self.model)

@@ -81,6 +81,8 @@ records! {
         pub estimated_calls: u64,
         pub input_tokens: u64,
         pub output_tokens: u64,
+        /// Calls of labs that are not yet rated. No other figure counts them until then.
+        pub blind_calls: u64,
         pub models: Vec<ModelUsage>,
     }
 }

@@ -220,6 +220,8 @@ impl Attempt {
             result.as_ref().is_err_and(|error| matches!(error.kind, Fault::RateLimited | Fault::Overloaded));
         let (cooldowns, model) = (&route.endpoint.cooldowns, &route.model.id.model);
         match &result {
+            // The list of cooldowns would say which model a blind trial had.
+            _ if entry.purpose == Purpose::Lab => {}
             Ok(_) => cooldowns.answered(model, ticket.sent_at),
             Err(error) if entry.state == CallState::Refused => {
                 cooldowns.refused(model, error, after, has_own_headers)

@@ -2,12 +2,16 @@
 
 use assay_model::{
     JobId, Result, Timestamp,
+    lab::UNSAVED_LAB_LIFETIME,
     providers::ModelRef,
     usage::{CallState, ModelUsage, UsageTotals},
 };
 
 use super::Spending;
-use crate::db::{Db, On, Tx, sql};
+use crate::{
+    db::{Db, On, Tx, sql},
+    support::now,
+};
 
 /// Marks the calls that a stopped process left under way. They keep their reserved cost.
 pub async fn interrupt_reserved(tx: &mut Tx, job: JobId) -> Result<()> {
@@ -43,7 +47,24 @@ pub async fn spending_of_job(on: On<'_>, job: JobId) -> Result<Spending> {
     .await
 }
 
-pub async fn usage_by_model(db: &Db, since: Timestamp) -> Result<Vec<ModelUsage>> {
+/// No report may count a lab's call from this time on: even its cost alone could name a trial's model.
+pub async fn blind_since(db: &Db) -> Result<Timestamp> {
+    sql!(
+        "SELECT COALESCE(MIN(created_at), $2) AS since FROM unrated_labs WHERE created_at > $1",
+        now().plus(-UNSAVED_LAB_LIFETIME),
+        now().plus(1),
+    )
+    .one(db, |row| row.get("since"))
+    .await
+}
+
+pub async fn count_blind(db: &Db, since: Timestamp) -> Result<u64> {
+    sql!("SELECT COUNT(*) AS calls FROM calls WHERE purpose = 'lab' AND created_at >= $1", since)
+        .one(db, |row| row.get("calls"))
+        .await
+}
+
+pub async fn usage_by_model(db: &Db, since: Timestamp, blind_since: Timestamp) -> Result<Vec<ModelUsage>> {
     sql!(
         "SELECT provider, model, simulated,
              COUNT(*) FILTER (WHERE state <> 'refused') AS calls,
@@ -54,8 +75,10 @@ pub async fn usage_by_model(db: &Db, since: Timestamp) -> Result<Vec<ModelUsage>
              CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS cost,
              CAST(COALESCE(SUM(input_tokens), 0) AS BIGINT) AS input_tokens,
              CAST(COALESCE(SUM(output_tokens), 0) AS BIGINT) AS output_tokens
-         FROM calls WHERE created_at >= $1 GROUP BY provider, model, simulated ORDER BY cost DESC, calls DESC",
+         FROM calls WHERE created_at >= $1 AND (purpose <> 'lab' OR created_at < $2)
+         GROUP BY provider, model, simulated ORDER BY cost DESC, calls DESC",
         since,
+        blind_since,
     )
     .all(db, |row| {
         let (calls, unpriced_calls) = (row.get("calls")?, row.get("unpriced")?);

@@ -10,7 +10,8 @@ use crate::Context;
 
 pub async fn get_usage(context: &Context, input: GetUsage) -> Result<UsageReport> {
     context.calls.flush().await?;
-    let models = store::usage_by_model(&context.db, input.since.unwrap_or(Timestamp(0))).await?;
+    let (since, blind_since) = (input.since.unwrap_or(Timestamp(0)), store::blind_since(&context.db).await?);
+    let models = store::usage_by_model(&context.db, since, blind_since).await?;
     let counted =
         || models.iter().filter(|usage| usage.model.provider != SIMULATOR).map(|usage| &usage.totals);
     let sum = |figure: fn(&UsageTotals) -> u64| counted().map(figure).sum();
@@ -22,6 +23,7 @@ pub async fn get_usage(context: &Context, input: GetUsage) -> Result<UsageReport
         estimated_calls: sum(|totals| totals.estimated_calls),
         input_tokens: sum(|totals| totals.input_tokens),
         output_tokens: sum(|totals| totals.output_tokens),
+        blind_calls: store::count_blind(&context.db, since.max(blind_since)).await?,
         models,
     })
 }

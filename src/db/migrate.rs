@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0003_external_logs.sql"),
     include_str!("../../migrations/0004_gateway.sql"),
     include_str!("../../migrations/0005_league.sql"),
+    include_str!("../../migrations/0006_blind_calls.sql"),
 ];
 
 pub async fn run(db: &Db) -> Result<()> {

@@ -39,6 +39,6 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn new(engine: Arc<Engine>) -> Self {
-        Self { clients: Clients::new(&engine.changes), keeper: Keeper::new(&engine.changes), engine }
+        Self { clients: Clients::new(&engine.changes), keeper: Keeper::new(), engine }
     }
 }

@@ -14,7 +14,6 @@ use tokio::sync::Semaphore;
 
 use crate::{
     Engine,
-    cache::{Cache, Changes},
     calls::{Refusal, Trail, served::KeptText},
     json,
     protocol::{self, ProviderError, edit_strings},
@@ -30,7 +29,6 @@ const ROOM_BYTES: usize = 32 << 20;
 const QUICK_SCAN_BYTES: usize = 64 << 10;
 
 pub struct Keeper {
-    own_secrets: Cache<(), Arc<Known>>,
     room: Arc<Semaphore>,
 }
 
@@ -48,8 +46,8 @@ struct Scanned {
 }
 
 impl Keeper {
-    pub fn new(changes: &Changes) -> Self {
-        Self { own_secrets: Cache::new(changes), room: Arc::new(Semaphore::new(ROOM_BYTES)) }
+    pub fn new() -> Self {
+        Self { room: Arc::new(Semaphore::new(ROOM_BYTES)) }
     }
 
     /// Gives the body to send on. What is kept never has its secrets, whatever the mode.
@@ -61,8 +59,7 @@ impl Keeper {
         mode: ScanMode,
         kept_days: Option<u32>,
     ) -> Result<(Bytes, Option<Keeping>), Refusal> {
-        let known =
-            self.own_secrets.get(&(), || async { wiring::own_secrets(engine).await.map(Arc::new) }).await?;
+        let known = wiring::own_secrets(engine).await?;
         let work = {
             let (body, known) = (body.clone(), known.clone());
             move || scan(&body, &known)

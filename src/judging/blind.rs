@@ -8,7 +8,7 @@ use crate::protocol;
 
 const HIDDEN: &str = "[name hidden]";
 /// What each family of models calls itself and its maker.
-const FAMILIES: [&[&str]; 12] = [
+const FAMILIES: &[&[&str]] = &[
     &["claude", "anthropic", "haiku", "sonnet", "opus"],
     &["gpt", "chatgpt", "openai"],
     &["gemini", "gemma", "google", "deepmind"],
@@ -21,6 +21,18 @@ const FAMILIES: [&[&str]; 12] = [
     &["kimi", "moonshot", "月之暗面"],
     &["glm", "chatglm", "zhipu", "智谱"],
     &["smollm", "hugging face"],
+    &["command", "cohere"],
+    &["nova", "amazon"],
+    &["granite", "ibm"],
+    &["nemotron", "nvidia"],
+    &["ernie", "baidu", "文心", "百度"],
+    &["hunyuan", "tencent", "混元", "腾讯"],
+    &["doubao", "bytedance", "豆包", "字节跳动"],
+    &["jamba", "ai21"],
+    &["olmo", "ai2", "allen institute"],
+    &["sonar", "perplexity"],
+    &["hermes", "nous research"],
+    &["mimo", "xiaomi", "小米"],
 ];
 /// What may follow a name: a size, a version or a variant.
 const ENDING: &str = r"(?:[0-9][a-z0-9]*|[.-][a-z0-9]+| [0-9]+\.[0-9]+)*(?-u:\b)";
@@ -32,22 +44,32 @@ pub struct Blind(Option<Regex>);
 
 impl Blind {
     pub fn new<'a>(models: impl IntoIterator<Item = &'a ModelRef>) -> Self {
-        let mut names = Vec::new();
+        let (mut names, mut proper_nouns) = (Vec::new(), Vec::new());
         for model in models {
             let whole = model.to_string().to_lowercase();
             let families = FAMILIES.iter().filter(|family| family.iter().any(|name| whole.contains(name)));
             names.extend(families.copied().flatten().copied().map(|name| name.to_owned()));
             // A name that is one plain word would hide ordinary text.
-            let own = model.model.rsplit('/').next().unwrap_or_default().to_lowercase();
+            let own = model.own_name().to_lowercase();
             names.extend(own.contains(|letter: char| !letter.is_alphabetic()).then_some(own));
             names.push(whole);
+            // For a family that is not listed: the first word of its maker and of its name, where it is capitalised.
+            let words = model
+                .model
+                .split('/')
+                .filter_map(|part| part.split(|sign: char| !sign.is_ascii_alphabetic()).next());
+            proper_nouns.extend(
+                words
+                    .filter(|word| word.len() > 2)
+                    .map(|word| format!(r"(?-u:\b)(?-i:{}){}{ENDING}", word[..1].to_uppercase(), &word[1..])),
+            );
         }
         names.sort_by_key(|name| std::cmp::Reverse(name.len()));
         let patterns = names.iter().map(|name| match name.is_ascii() {
             true => format!(r"(?-u:\b){}{ENDING}", regex::escape(name)),
             false => regex::escape(name),
         });
-        Self(Regex::new(&format!("(?i){}", Vec::from_iter(patterns).join("|"))).ok())
+        Self(Regex::new(&format!("(?i){}", Vec::from_iter(patterns.chain(proper_nouns)).join("|"))).ok())
     }
 
     /// Without reasoning. Unless the answer is whole, its last word waits, since it may be the start of a name.
@@ -94,4 +116,9 @@ fn no_prefix_of_an_answer_shows_a_contestants_name_or_reasoning() {
         "? ?, ? on philosophy, ??: split on </think> tags"
     );
     assert_eq!(shown("Hi. 我是通", false), "Hi. ");
+    assert_eq!(shown("They ask who I am.\n</think>\n\nA model.", true), "A model.");
+
+    let blind = Blind::new(&["a:tiiuae/falcon-40b".parse().unwrap()]);
+    let shown = blind.show(&[Part::Text("Falcon 2.0 by TIIUAE, on a falcon".to_owned())], true);
+    assert_eq!(shown.replace(HIDDEN, "?"), "? by ?, on a falcon");
 }

@@ -34,7 +34,11 @@ struct Statement {
 /// For an answer that is shown or judged, in which a closing tag alone may be part of what it says.
 pub fn without_thinking(answer: &str) -> &str {
     if !answer.trim_start().starts_with("<think") {
-        return answer;
+        // Some chat templates open the block themselves. Its end is then a tag that ends a line, outside code.
+        let closed = answer
+            .split_once("</think>\n")
+            .filter(|(before, _)| !before.contains("<think>") && before.matches("```").count() % 2 == 0);
+        return closed.map_or(answer, |(_, answer)| answer.trim_start());
     }
     let closed = ["</think>", "</thinking>"].iter().find_map(|tag| answer.split_once(tag));
     closed.map_or("", |(_, answer)| answer.trim_start())

@@ -37,24 +37,20 @@ struct Case {
 }
 
 pub async fn plan_lab(context: &Context, PlanLab { setup }: PlanLab) -> Result<LabPlan> {
-    plan(context, &setup, &case(context, &setup).await?).await
+    Ok(plan(context, &setup, &case(context, &setup).await?).await?.0)
 }
 
 pub async fn start_lab(context: &Context, StartLab { setup, confirmed }: StartLab) -> Result<Lab> {
     let case = case(context, &setup).await?;
-    let LabPlan { models, attempts, .. } = plan(context, &setup, &case).await?;
+    let (LabPlan { models, attempts, .. }, most_costs) = plan(context, &setup, &case).await?;
     if !confirmed {
         return Err(Error::invalid(format!(
             "this makes {attempts} calls, which may be billed; confirm to go on"
         ))
         .at("confirmed"));
     }
-    let (body, mut order) = (Bytes::from(case.request.to_string()), Vec::new());
-    for model in models {
-        let call =
-            Call::new(context.calls.catalog.route(&model).await?, Protocol::Chat, &body, Purpose::Lab)?;
-        order.extend(std::iter::repeat_n((model, call.most_cost()), setup.runs as usize));
-    }
+    let runs = |model| std::iter::repeat_n(model, setup.runs as usize);
+    let mut order: Vec<_> = models.into_iter().zip(most_costs).flat_map(runs).collect();
     fastrand::shuffle(&mut order);
     let trials = ('A'..).zip(order).map(|(label, (model, most_cost))| StoredTrial {
         most_cost,
@@ -121,7 +117,8 @@ async fn case(context: &Context, setup: &LabSetup) -> Result<Case> {
     Ok(Case { title, criteria, request })
 }
 
-async fn plan(context: &Context, setup: &LabSetup, case: &Case) -> Result<LabPlan> {
+/// Also gives the most that one trial of each model can cost.
+async fn plan(context: &Context, setup: &LabSetup, case: &Case) -> Result<(LabPlan, Vec<Option<Money>>)> {
     if !(2..=4).contains(&setup.routes.len()) {
         return Err(Error::invalid("a lab compares 2 to 4 routes").at("routes"));
     }
@@ -131,6 +128,7 @@ async fn plan(context: &Context, setup: &LabSetup, case: &Case) -> Result<LabPla
     let body = Bytes::from(case.request.to_string());
     let request = Incoming::parse(Protocol::Chat, &body)?;
     let (mut models, mut unpriced, mut most_cost_usd) = (Vec::new(), Vec::new(), Money::ZERO);
+    let mut most_costs = Vec::new();
     for name in &setup.routes {
         let call = pin(context, name.trim(), &request)
             .await
@@ -146,6 +144,7 @@ async fn plan(context: &Context, setup: &LabSetup, case: &Case) -> Result<LabPla
             None => unpriced.push(model.clone()),
         }
         models.push(model);
+        most_costs.push(call.most_cost());
     }
     let cap_usd = setup.max_cost_usd.unwrap_or(DEFAULT_CAP);
     if most_cost_usd > cap_usd {
@@ -154,7 +153,10 @@ async fn plan(context: &Context, setup: &LabSetup, case: &Case) -> Result<LabPla
         );
         return Err(Error::invalid(message).at("max_cost_usd"));
     }
-    Ok(LabPlan { attempts: count(models.len()) * setup.runs, models, most_cost_usd, unpriced, cap_usd })
+    Ok((
+        LabPlan { attempts: count(models.len()) * setup.runs, models, most_cost_usd, unpriced, cap_usd },
+        most_costs,
+    ))
 }
 
 /// The call that a route would try first.

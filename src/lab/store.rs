@@ -2,7 +2,7 @@
 
 use assay_model::{
     Error, LabId, Money, Result, Timestamp,
-    lab::{Effort, TrialFigures, TrialRating, TrialState},
+    lab::{Effort, TrialFigures, TrialRating, TrialState, UNSAVED_LAB_LIFETIME},
     providers::ModelRef,
 };
 use serde_json::Value;
@@ -216,5 +216,5 @@ pub async fn delete_expired(db: &Db) -> Result<()> {
 }
 
 fn oldest_unsaved() -> Timestamp {
-    now().plus(-Timestamp::DAY)
+    now().plus(-UNSAVED_LAB_LIFETIME)
 }

@@ -49,7 +49,7 @@ pub async fn plan_for(engine: &Engine, settings: &ShadowSettings, played: &Match
         return Err(Error::invalid(message));
     }
     plan.retain(|judge| {
-        ![&played.production, &played.candidate].iter().any(|model| own_name(model) == own_name(judge))
+        ![&played.production, &played.candidate].iter().any(|model| folded_name(model) == folded_name(judge))
     });
     Ok(plan.first_model().is_some().then_some(plan))
 }
@@ -123,17 +123,17 @@ async fn plan(engine: &Engine, settings: &ShadowSettings) -> Result<Plan> {
 }
 
 /// What is left of a model's name without its provider's spelling: its maker, punctuation, date and options.
-fn own_name(model: &ModelRef) -> String {
+fn folded_name(model: &ModelRef) -> String {
     static VARIANT: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"^.*/|[-@](?:\d{4}-?\d\d-?\d\d|latest)|:[a-z]+$|[^a-z0-9]").ok());
-    let name = model.model.to_lowercase();
+        LazyLock::new(|| Regex::new(r"[-@](?:\d{4}-?\d\d-?\d\d|latest)|:[a-z]+$|[^a-z0-9]").ok());
+    let name = model.own_name().to_lowercase();
     VARIANT.as_ref().map_or(name.clone(), |variant| variant.replace_all(&name, "").into_owned())
 }
 
 #[cfg(test)]
 #[test]
 fn a_model_is_itself_under_any_providers_spelling() {
-    let name = |model: &str| own_name(&model.parse().unwrap());
+    let name = |model: &str| folded_name(&model.parse().unwrap());
     for other in
         ["q:anthropic/Claude-Haiku-4.5:nitro", "p:claude-haiku-4-5-20251001", "p:claude-haiku-4-5-latest"]
     {

@@ -182,9 +182,9 @@ impl Run<'_> {
             self.finished.insert((played.task, played.candidate));
             return Ok(None);
         }
-        let judges = match judge::plan_for(self.engine, settings, &played).await? {
-            _ if played.candidate == played.production => Err(MatchOutcome::SameModel),
-            judges => judges.ok_or(MatchOutcome::OwnMatch),
+        let judges = match played.candidate == played.production {
+            true => Err(MatchOutcome::SameModel),
+            false => judge::plan_for(self.engine, settings, &played).await?.ok_or(MatchOutcome::OwnMatch),
         };
         played.outcome = judges.as_ref().err().copied().unwrap_or(played.outcome);
         if let Ok(judges) = &judges {

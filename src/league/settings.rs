@@ -36,8 +36,10 @@ pub async fn current(db: &Db) -> Result<ShadowSettings> {
 /// With only those recipients that are still at the address that was confirmed.
 pub async fn confirmed(engine: &Engine) -> Result<ShadowSettings> {
     let state = store::state(&engine.db).await?;
-    let (mut settings, present) =
-        (state.settings.unwrap_or_else(seeded), engine.calls.catalog.addresses().await?);
+    let (mut settings, present) = (
+        state.settings.unwrap_or_else(seeded),
+        engine.calls.catalog.by_provider(|settings| settings.base_url).await?,
+    );
     settings.recipients.retain(|provider| present.get(provider) == state.addresses.get(provider));
     Ok(settings)
 }
@@ -149,7 +151,7 @@ pub async fn save_evaluation(context: &Context, input: SaveEvaluation) -> Result
         }
         settings.recipients = providers;
     }
-    let mut addresses = context.calls.catalog.addresses().await?;
+    let mut addresses = context.calls.catalog.by_provider(|settings| settings.base_url).await?;
     addresses.retain(|provider, _| settings.recipients.contains(provider));
     if !store::save_settings(&context.db, input.revision, &settings, &addresses).await? {
         return Err(Error::stale("the evaluation"));

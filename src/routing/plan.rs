@@ -120,9 +120,8 @@ impl Plan {
                 "embeddings take PROVIDER:MODEL or an auto route that lists models, not this kind of route";
             return Err(Refusal::new(400, "invalid_request", message));
         }
-        let own_name = |model: &ModelRef| model.model.rsplit('/').next().map(str::to_owned);
-        let first = self.first_model().and_then(own_name);
-        self.candidates.retain(|candidate| own_name(&candidate.model) == first);
+        let first = self.first_model().map(|model| model.own_name().to_owned());
+        self.candidates.retain(|candidate| Some(candidate.model.own_name()) == first.as_deref());
         Ok(self)
     }
 

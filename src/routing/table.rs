@@ -56,7 +56,7 @@ impl Router {
             let routes = store::routes((&engine.db).into()).await?;
             Ok(Arc::new(Table {
                 routes: routes.into_iter().map(|route| (route.name.clone(), route)).collect(),
-                providers: engine.calls.catalog.presets_by_provider().await?,
+                providers: engine.calls.catalog.by_provider(|settings| settings.preset).await?,
                 policy: Arc::new(policy::current((&engine.db).into()).await?),
             }))
         };

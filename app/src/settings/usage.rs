@@ -29,13 +29,14 @@ pub fn UsagePage() -> impl IntoView {
 
 #[component]
 fn Report(report: UsageReport) -> impl IntoView {
-    if report.models.is_empty() {
+    if report.models.is_empty() && report.blind_calls == 0 {
         return view! { <Empty title="No calls yet" about="Replay an experiment, and its tokens and cost appear here." /> }
             .into_any();
     }
     let caveats = [
         (report.unpriced_calls, "is unknown, and is not in the total. Prices are set on a provider's page."),
         (report.estimated_calls, "is an estimate, or the most that it could have been."),
+        (report.blind_calls, "is left out until every open lab is rated or deleted, to keep it blind."),
     ];
     let caveat = |(calls, text): (u64, &'static str)| {
         (calls > 0).then(|| view! { <Notice tone=Tone::Warning>{format!("The cost of {} {text}", count(calls, "call"))}</Notice> })

@@ -40,6 +40,16 @@ impl TestApp {
             self.ok(GetLab { id: lab.id }).await,
             self.ok(ListLabs {}).await,
             self.ok(ListRequests::default()).await,
+            self.ok(GetUsage::default()).await,
+            self.ok(GetTraffic::default()).await,
+            self.request("GET", "/metrics")
+                .bearer_auth(&self.admin_key)
+                .send()
+                .await
+                .unwrap()
+                .text()
+                .await
+                .unwrap(),
         ))
         .unwrap();
         (answers, sent)
@@ -87,7 +97,13 @@ async fn nothing_names_a_model_until_every_answer_is_rated_and_a_report_holds_no
     let ratings: Vec<_> = ratings.collect();
     assert_has(&app.refusal(RevealLab { id, ratings: ratings[1..].to_vec() }).await, "needs one rating");
     assert_has(&app.refusal(SaveLab { id }).await, "until every answer is rated");
+    let counted = async || {
+        let (usage, traffic) = (app.ok(GetUsage::default()).await, app.ok(GetTraffic::default()).await);
+        (usage.blind_calls, usage.calls, usage.models.len(), traffic.total.requests, traffic.total.errors)
+    };
+    assert_eq!((counted().await, app.ok(ListRoutes {}).await.cooldowns), ((6, 0, 0, 0, 0), vec![]));
     let report = app.ok(RevealLab { id, ratings: ratings.clone() }).await.report.unwrap();
+    assert_eq!(counted().await, (0, 4, 3, 6, 2));
     assert_has(&app.refusal(RevealLab { id, ratings }).await, "final");
     let standings = report
         .models

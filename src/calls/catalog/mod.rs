@@ -15,7 +15,12 @@ use std::{
     sync::Arc,
 };
 
-use assay_model::{Result, operations::BoxFuture, providers::ModelRef, routes::Cooldown};
+use assay_model::{
+    Result,
+    operations::BoxFuture,
+    providers::{ModelRef, ProviderSettings},
+    routes::Cooldown,
+};
 use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use tokio::sync::OnceCell;
@@ -115,15 +120,9 @@ impl Catalog {
     }
 
     /// Each provider's name, with its preset.
-    pub async fn presets_by_provider(&self) -> Result<BTreeMap<String, Option<String>>> {
+    pub async fn by_provider<T>(&self, pick: fn(ProviderSettings) -> T) -> Result<BTreeMap<String, T>> {
         let providers = store::providers(&self.db).await?.into_iter();
-        Ok(providers.map(|provider| (provider.name, provider.settings.preset)).collect())
-    }
-
-    /// Each provider's base URL.
-    pub async fn addresses(&self) -> Result<BTreeMap<String, String>> {
-        let providers = store::providers(&self.db).await?.into_iter();
-        Ok(providers.map(|provider| (provider.name, provider.settings.base_url)).collect())
+        Ok(providers.map(|provider| (provider.name, pick(provider.settings))).collect())
     }
 
     pub fn cooldowns(&self) -> Vec<Cooldown> {

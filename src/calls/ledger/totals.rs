@@ -78,7 +78,8 @@ impl Tally {
         requests: &'a [Served],
     ) -> Vec<TotalsRow> {
         let mut added: BTreeMap<_, Totals> = BTreeMap::new();
-        for entry in calls {
+        // A lab is blind, so its calls are read from the ledger once it is rated.
+        for entry in calls.filter(|entry| entry.purpose != Purpose::Lab) {
             added.entry((entry.key, Some(&entry.model), entry.purpose)).or_default().add_call(entry);
         }
         for request in requests {

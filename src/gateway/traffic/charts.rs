@@ -31,7 +31,7 @@ pub async fn get_traffic(context: &Context, input: GetTraffic) -> Result<Traffic
     context.calls.catch_up().await;
     let steps = Steps::of(input.filter.window);
     let mut rows = store::totals(&context.db, steps.length.min(Timestamp::HOUR), steps.start).await?;
-    rows.extend(store::interrupted(&context.db, steps.start).await?);
+    rows.extend(store::uncounted(&context.db, steps.start).await?);
     let names = store::key_names(&context.db).await?;
     blocking(move || Ok(sum(&rows, steps, &input, &names))).await
 }

@@ -8,12 +8,13 @@ use assay_model::{
     keys::MAX_KEPT_DAYS,
     providers::ModelRef,
     traffic::{Attempt, Facet, LedgerCall, ListRequests, ServedRequest},
+    usage::CallState,
 };
 
 use super::{first_id_at, time_of};
 use crate::{
     calls::{
-        Dimensions, Totals,
+        Dimensions, Totals, blind_since,
         served::{Details, Step, call_number},
     },
     db::{Db, Row, Sql, params, sql},
@@ -41,18 +42,31 @@ pub async fn totals(db: &Db, span: i64, since: Timestamp) -> Result<Vec<TotalsRo
     .await
 }
 
-/// These never settled, so no process has counted them.
-pub async fn interrupted(db: &Db, since: Timestamp) -> Result<Vec<TotalsRow>> {
+/// The calls that no process has counted: those that never settled, and those of rated labs.
+pub async fn uncounted(db: &Db, since: Timestamp) -> Result<Vec<TotalsRow>> {
     sql!(
-        "SELECT * FROM calls WHERE state IN ('reserved', 'interrupted') AND state = 'interrupted' AND created_at >= $1",
+        "SELECT * FROM calls WHERE state IN ('reserved', 'interrupted') AND state = 'interrupted'
+             AND created_at >= $1 AND purpose <> 'lab'
+         UNION ALL SELECT * FROM calls WHERE purpose = 'lab' AND created_at >= $1 AND created_at < $2",
         since,
+        blind_since(db).await?,
     )
     .all(db, |row| {
         let model = Some(ModelRef { provider: row.get("provider")?, model: row.get("model")? });
         let mut totals = Totals { simulated: row.get::<bool>("simulated")?.into(), ..Totals::default() };
-        totals.add_request(Some(false), 0, None);
+        let state: CallState = row.get("state")?;
+        let is_answered = (state != CallState::Cancelled).then_some(state == CallState::Completed);
+        totals.add_request(
+            is_answered,
+            row.optional("latency_ms")?.unwrap_or(0),
+            row.optional("first_token_ms")?,
+        );
         totals.add_cost(row.cost()?);
-        Ok((row.get("created_at")?, Dimensions { key: row.optional("key_id")?, model, purpose: row.get("purpose")? }, totals))
+        Ok((
+            row.get("created_at")?,
+            Dimensions { key: row.optional("key_id")?, model, purpose: row.get("purpose")? },
+            totals,
+        ))
     })
     .await
 }

@@ -117,8 +117,11 @@ fn form(
 #[component]
 fn CaseFields(draft: Draft, scenes: Vec<Scene>) -> impl IntoView {
     let is = move |case: &str| draft.case.read().as_str() == case;
-    let experiments =
-        Query::optional(move || Ok(is(EXPERIMENT).then_some(ListExperiments { search: None, before: None })));
+    let search = RwSignal::new(String::new());
+    let experiments = Query::optional(move || {
+        Ok(is(EXPERIMENT).then(|| ListExperiments { search: Some(search.get()), before: None }))
+    });
+    let finder = move || view! { <TextField label="Find an experiment" name="search" value=search /> };
     let own = [(OWN_PROMPT, "Your own prompt"), (EXPERIMENT, "An experiment's request")];
     let cases = scenes.iter().map(|scene| (scene.id.as_str(), scene.title.as_str())).chain(own);
     let cases: Vec<Choice> = cases.map(|(value, label)| (value.to_owned(), label.to_owned())).collect();
@@ -144,6 +147,7 @@ fn CaseFields(draft: Draft, scenes: Vec<Scene>) -> impl IntoView {
             {about}
         </div>
         {when(move || is(OWN_PROMPT), prompt)}
+        {when(move || is(EXPERIMENT), finder)}
         <Loaded query=experiments children=picker />
     }
     .into_any()

@@ -55,7 +55,7 @@ async fn blind_votes_against_the_judge_correct_the_win_rate_and_hold_the_change_
         assert_eq!((&draw, draw.voted, draw.waiting), (&app.ok(DrawAudit {}).await, voted, 20 - voted));
         assert!(!serde_json::to_string(&draw).unwrap().contains("sim:"));
         let AuditPair { id, left, .. } = draw.pair.unwrap();
-        let winner = if format!("{left:?}").contains("Weak") { Winner::Left } else { Winner::Right };
+        let winner = if format!("{left:?}").contains(", by") { Winner::Right } else { Winner::Left };
         app.ok(VoteAudit { id, winner }).await;
         assert_has(&app.refusal(VoteAudit { id, winner }).await, "has a vote");
         sides.push(winner);
