@@ -56,6 +56,8 @@ records! {
     }
 
     pub struct LabPlan {
+        /// The conversation's title.
+        pub case: String,
         /// What each route is pinned to.
         pub models: Vec<ModelRef>,
         pub attempts: u32,

@@ -123,11 +123,17 @@ async fn plan(engine: &Engine, settings: &ShadowSettings) -> Result<Plan> {
 }
 
 /// What is left of a model's name without its provider's spelling: its maker, punctuation, date and options.
+/// Where that joins two models that differ, the only cost is that one does not judge the other.
 fn folded_name(model: &ModelRef) -> String {
-    static VARIANT: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"[-@](?:\d{4}-?\d\d-?\d\d|latest)|:[a-z]+$|[^a-z0-9]").ok());
-    let name = model.own_name().to_lowercase();
-    VARIANT.as_ref().map_or(name.clone(), |variant| variant.replace_all(&name, "").into_owned())
+    const SPELLINGS: [(&str, &str); 4] = [
+        (r"^(?:[a-z]+\.)+|-v\d+(?::\d+)?$|:[a-z]+$|^meta-", ""),
+        (r"[-@](?:\d{4}-\d\d-\d\d|\d\d-\d\d|\d{4,8}|0\d*|latest|preview|exp|turbo|instruct|chat|it|versatile|fp\d+)\b", ""),
+        (r"v(\d)p(\d)", "$1$2"),
+        (r"[^a-z0-9]", ""),
+    ];
+    static PATTERNS: LazyLock<Vec<(Regex, &str)>> =
+        LazyLock::new(|| SPELLINGS.iter().filter_map(|(from, to)| Some((Regex::new(from).ok()?, *to))).collect());
+    PATTERNS.iter().fold(model.own_name().to_lowercase(), |name, (from, to)| from.replace_all(&name, *to).into_owned())
 }
 
 #[cfg(test)]
@@ -139,5 +145,17 @@ fn a_model_is_itself_under_any_providers_spelling() {
     {
         assert_eq!(name(other), name("p:claude-haiku-4-5"));
     }
+    for (one, other) in [
+        ("claude-haiku-4-5", "us.anthropic.claude-haiku-4-5-20251001-v1:0"),
+        ("claude-sonnet-4-0", "claude-sonnet-4-20250514"),
+        ("gpt-4", "gpt-4-0613"),
+        ("mistral-large-latest", "mistral-large-2411"),
+        ("gemini-2.5-flash", "gemini-2.5-flash-preview-05-20"),
+        ("meta-llama/llama-3.3-70b-instruct", "accounts/fireworks/models/llama-v3p3-70b-instruct"),
+        ("meta-llama/llama-3.3-70b-instruct", "meta-llama/Llama-3.3-70B-Instruct-Turbo"),
+    ] {
+        assert_eq!(name(&format!("p:{one}")), name(&format!("q:{other}")));
+    }
+    assert_ne!(name("p:gpt-5"), name("p:gpt-5-mini"));
     assert_ne!(name("o:llama3:8b"), name("o:llama3:70b"));
 }

@@ -13,7 +13,7 @@ const DEFAULT_ANCHOR: f64 = 70.0;
 const SCORE_PER_POINT: f64 = 0.1;
 const MAX_STEP: u8 = 15;
 /// Past this share of failed and cut-off replays, a rating says too little about what clients would get.
-const MAX_UNANSWERED: f64 = 0.1;
+pub const MAX_UNANSWERED: f64 = 0.1;
 
 /// One of the policy's models that has a rating in the task.
 struct Entrant<'a> {
@@ -42,7 +42,9 @@ pub fn propose(task: TaskKind, policy: &Policy, evidence: &Evidence) -> (Vec<Sco
             passed_stranger(own, ruling.0, task, policy, &peers(own, &entrants, evidence), evidence);
         ruling.1 = stranger.map(|model| (format!("It would change places with {model}, which no match connects it to; make that a candidate."), None));
     }
-    while let Some((place, objection)) = unsupported_reversal(&entrants, &rulings, evidence) {
+    while let Some((place, objection)) = unsupported_reversal(&entrants, &rulings, evidence)
+        .or_else(|| unearned_lead(task, policy, &entrants, &rulings, evidence))
+    {
         rulings[place].1 = Some(objection);
     }
 
@@ -216,6 +218,32 @@ fn unsupported_reversal(
             };
             (!stats::is_clear(gap, rivals)).then(|| (place, (reason(), stats::growth_needed(gap, rivals))))
         })
+    })
+}
+
+/// A leader's fall, if it would hand the task's traffic to a model that has not reliably and clearly beaten it.
+fn unearned_lead(
+    task: TaskKind,
+    policy: &Policy,
+    entrants: &[Entrant],
+    rulings: &[(Option<u8>, Option<Objection>)],
+    evidence: &Evidence,
+) -> Option<(usize, Objection)> {
+    let place_of = |model: &ModelRef| entrants.iter().position(|entrant| entrant.model == model);
+    let scores = policy.models.iter().filter(|entry| !entry.disabled).map(|entry| {
+        let (from, ruling) = (entry.task_scores.get(&task).copied(), place_of(&entry.model).map(|place| &rulings[place]));
+        (&entry.model, from, ruling.filter(|ruling| ruling.1.is_none()).and_then(|ruling| ruling.0).or(from))
+    });
+    let (top_before, top_after) = (scores.clone().map(|score| score.1).max()?, scores.clone().map(|score| score.2).max()?);
+    scores.clone().filter(|&(_, from, to)| from == top_before && to < from).find_map(|(leader, ..)| {
+        let place = place_of(leader)?;
+        let (own, rivals) = (&entrants[place], peers(&entrants[place], entrants, evidence));
+        let has_earned_it = |model: &ModelRef| {
+            let gap = rivals.iter().find(|peer| peer.model == model).map(|peer| evidence.gap(peer.index, own.index));
+            gap.is_some_and(|gap| gap.value > 0.0 && stats::is_clear(gap, pairs(rivals.len())))
+        };
+        let (heir, ..) = scores.clone().find(|&(model, _, to)| to == top_after && model != leader && !has_earned_it(model))?;
+        Some((place, (format!("Its traffic would go to {heir}, which has not reliably beaten it."), None)))
     })
 }
 

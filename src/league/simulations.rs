@@ -148,3 +148,16 @@ fn a_model_passes_one_that_it_never_met_only_where_a_clear_match_implies_that() 
     let (changes, _) = proposed(&[90, 70, 80], &record(1, 45, 15));
     assert_eq!(Vec::from_iter(changes.iter().map(|change| change.to)), [75, 85]);
 }
+
+#[test]
+fn a_leader_falls_only_where_its_traffic_goes_to_a_model_that_reliably_beat_it() {
+    let flaky = [record(2, 25, 0), vec![played(2, MatchOutcome::CandidateFailed); 25]].concat();
+    let cut = vec![played(2, MatchOutcome::CandidateTruncated); 50];
+    for (third, its_matches) in [(75, flaky), (80, cut), (75, vec![]), (80, vec![])] {
+        let (changes, held) = proposed(&[80, 55, third], &[record(1, 50, 0), its_matches].concat());
+        assert_eq!(Vec::from_iter(changes.iter().map(|change| (&change.model, change.to))), [(&model(1), 70)]);
+        assert!(held[0].reason.starts_with("Its traffic would go to p:m2"), "{held:?}");
+    }
+    let (changes, _) = proposed(&[90, 40, 90], &record(1, 15, 45));
+    assert!(changes.iter().all(|change| change.model != model(0)), "{changes:?}");
+}

@@ -42,9 +42,10 @@ pub fn qualified(label: &'static str, figure: Option<(String, String)>) -> AnyVi
     .into_any()
 }
 
-pub fn unpriced_notice(models: &[ModelRef]) -> AnyView {
+/// `outcome` says what becomes of their calls.
+pub fn unpriced_notice(models: &[ModelRef], outcome: &str) -> AnyView {
     let text = format!(
-        "No price is known for {}, so the cost is unknown, and a cap or a budget refuses such calls. Set prices under Settings → Providers.",
+        "No price is known for {}, so the cost is unknown, and {outcome}. Set prices under Settings → Providers.",
         listed(models)
     );
     (!models.is_empty()).then(|| view! { <Notice tone=Tone::Warning>{text}</Notice> }).into_any()

@@ -14,7 +14,10 @@ use crate::{
 const SCALE: std::ops::RangeInclusive<u8> = 1..=5;
 
 #[component]
-pub fn AnswerCard(runner: Runner, answer: Answer) -> impl IntoView {
+pub fn AnswerCard(
+ runner: Runner, answer: Answer,
+ /// The keyboard has rated all that is there, and waits for the next answer.
+ is_awaited: StoredValue<bool>) -> impl IntoView {
     let hydrated = use_hydrated();
     let text = move || answer.kept.read().text.clone().unwrap_or_default();
     let remark = move || {
@@ -28,8 +31,11 @@ pub fn AnswerCard(runner: Runner, answer: Answer) -> impl IntoView {
         }
     };
     let criteria = move || {
+        if is_awaited.try_update_value(std::mem::take) == Some(true) {
+            focus_soon(format!("input[name='{}-0']", answer.label.get_value()));
+        }
         let criteria = runner.criteria.get_value().into_iter().enumerate();
-        criteria.map(|(place, name)| criterion(runner, answer, place, name)).collect_view()
+        criteria.map(|(place, name)| criterion(runner, answer, place, name, is_awaited)).collect_view()
     };
     let badge = move || state_badge(answer.state.get());
     view! {
@@ -53,7 +59,7 @@ pub fn state_badge(state: TrialState) -> AnyView {
     view! { <Badge label=state.label() tone /> }.into_any()
 }
 
-fn criterion(runner: Runner, answer: Answer, place: usize, name: String) -> AnyView {
+fn criterion(runner: Runner, answer: Answer, place: usize, name: String, is_awaited: StoredValue<bool>) -> AnyView {
     let hydrated = use_hydrated();
     let rate = move |score| runner.change(answer, |kept| kept.scores.extend([(place, score)]));
     let on_key = move |event: KeyboardEvent| {
@@ -62,6 +68,8 @@ fn criterion(runner: Runner, answer: Answer, place: usize, name: String) -> AnyV
             event.prevent_default();
             rate(score);
             if focus_next(&event_target(&event)).is_none() {
+                is_awaited.set_value(true);
+                let _ = event_target::<HtmlElement>(&event).blur();
                 focus_soon(".reveal button".to_owned());
             }
         }

@@ -17,6 +17,7 @@ use crate::{
 pub fn Blind(lab: Lab, on_change: Callback<()>) -> impl IntoView {
     let (runner, id, total) = (Runner::new(&lab), lab.id, lab.trials.len());
     let (stopping, revealing) = (Task::new(), Task::new());
+    let is_awaited = StoredValue::new(false);
     let unfinished = Memo::new(move |_| runner.count(|answer| !answer.state.get().is_over()));
     let unrated = Memo::new(move |_| runner.count(|answer| runner.lacks_rating(answer)));
     let stop = move || {
@@ -76,7 +77,7 @@ pub fn Blind(lab: Lab, on_change: Callback<()>) -> impl IntoView {
             </div>
         </Disclosure>
         <div class="columns wide-columns answers">
-            {runner.answers().into_iter().map(|answer| view! { <AnswerCard runner answer /> }).collect_view()}
+            {runner.answers().into_iter().map(|answer| view! { <AnswerCard runner answer is_awaited /> }).collect_view()}
         </div>
         <TaskError task=revealing />
         <div class="row reveal">

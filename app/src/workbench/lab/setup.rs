@@ -136,6 +136,10 @@ fn CaseFields(draft: Draft, scenes: Vec<Scene>) -> impl IntoView {
         }
     };
     let picker = move |page: ExperimentPage| {
+        // A choice that the search no longer lists would be sent unseen.
+        if !page.experiments.iter().any(|listing| listing.id.to_string() == draft.experiment.get_untracked()) {
+            draft.experiment.set(String::new());
+        }
         let listed = page.experiments.into_iter().map(|listing| (listing.id.to_string(), listing.title));
         let choices: Vec<Choice> =
             [(String::new(), "Choose one".to_owned())].into_iter().chain(listed).collect();
@@ -169,13 +173,14 @@ fn confirmation(setup: LabSetup, plan: LabPlan, back: Callback<()>) -> AnyView {
     view! {
         <Form task on_submit=start>
             <dl class="facts">
+                <Fact name="Conversation" value=plan.case />
                 <Fact name="Models" value=listed(&plan.models) />
                 <Fact name="Attempts" value=format!("{}, one at a time", plan.attempts) />
                 <Fact name="Output limit" value=format!("{} tokens each", number(LAB_OUTPUT_TOKENS)) />
                 <Fact name="Cost at that limit" value=most />
                 <Fact name="Cost cap" value=plan.cap_usd.to_string() />
             </dl>
-            {unpriced_notice(&plan.unpriced)}
+            {unpriced_notice(&plan.unpriced, "those calls are outside the cap")}
             <p>
                 "There are no retries. Stop cancels the live call and the rest, but what a provider has begun may be billed."
             </p>

@@ -19,11 +19,11 @@ pub fn WinMatrix(models: Vec<ModelRef>, pairs: Vec<HeadToHead>) -> impl IntoView
         view! { <tr>{heading(model, "row")} {cells}</tr> }
     };
     view! {
+        <p class="hint">
+            "Each row's win rate against each column, with a tie as half, and its wins, losses and ties"
+        </p>
         <div class="table matrix" tabindex="0">
             <table aria-label="Win matrix">
-                <caption>
-                    "Each row's win rate against each column, with a tie as half, and its wins, losses and ties"
-                </caption>
                 <thead>
                     <tr>
                         <th scope="col">"Model"</th>

@@ -41,7 +41,7 @@ pub fn Consent(
                 <Fact name="One replay with its two verdicts" value=cost(replay_cost_usd) />
                 <Fact name="Proposed daily budget" value=cost(proposed_daily_budget_usd) />
             </dl>
-            {unpriced_notice(&unpriced)}
+            {unpriced_notice(&unpriced, "a budget refuses such calls")}
             <TextField
                 label="Daily budget"
                 name="daily_budget_usd"

@@ -106,9 +106,7 @@ fn Fields(draft: Draft, suggestions: Signal<Vec<String>>) -> impl IntoView {
         <fieldset class="choices">
             <legend class="label">"Candidates for each task"</legend>
             <p class="hint">"Up to 8 each, written PROVIDER:MODEL, with commas between them."</p>
-            <div class="columns">
-                {draft.candidates.get_value().into_iter().map(candidates).collect_view()}
-            </div>
+            {draft.candidates.get_value().into_iter().map(candidates).collect_view()}
             <FieldError name="candidates" />
         </fieldset>
         <TextField
