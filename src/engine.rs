@@ -26,6 +26,8 @@ pub struct Config {
     /// Selects PostgreSQL in place of the SQLite file.
     pub database_url: Option<String>,
     pub start_simulator: StartSimulator,
+    /// The program that runs users' Python functions, when it is given [`HOST_COMMAND`](crate::script::HOST_COMMAND).
+    pub script_host: PathBuf,
 }
 
 pub struct Engine {
@@ -39,12 +41,13 @@ pub struct Engine {
     pub(crate) closing: CancellationToken,
     pub(crate) changes: Changes,
     pub(crate) own_secrets: Cache<(), Arc<Known>>,
+    pub(crate) script_host: PathBuf,
     workspace: PathBuf,
 }
 
 impl Engine {
     pub async fn open(config: Config) -> Result<Arc<Self>> {
-        let Config { workspace, database_url, start_simulator } = config;
+        let Config { workspace, database_url, start_simulator, script_host } = config;
         DirBuilder::new().recursive(true).mode(0o700).create(&workspace).map_err(|error| {
             Error::invalid(format!("cannot create the workspace {}: {error}", workspace.display()))
         })?;
@@ -67,6 +70,7 @@ impl Engine {
             closing: CancellationToken::new(),
             own_secrets: Cache::new(&changes),
             changes,
+            script_host,
             workspace,
         }))
     }

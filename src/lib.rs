@@ -11,6 +11,7 @@ pub mod markdown;
 pub mod protocol;
 pub mod routing;
 mod sampling;
+pub mod script;
 pub mod secrets;
 pub mod stats;
 pub mod support;
@@ -20,6 +21,7 @@ pub mod experiments;
 pub mod gateway;
 pub mod lab;
 pub mod league;
+pub mod tasks;
 
 mod cache;
 mod context;

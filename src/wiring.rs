@@ -20,12 +20,14 @@ use crate::{
     league::{self, operations::*},
     routing::operations::*,
     secrets::Known,
+    tasks::{PipelineWork, operations::*},
 };
 
 pub fn work_for(kind: JobKind) -> &'static dyn Work {
     match kind {
         JobKind::Replay => &ReplayWork,
         JobKind::Agent => &AgentWork,
+        JobKind::Pipeline => &PipelineWork,
     }
 }
 
@@ -75,7 +77,7 @@ impl Context {
         }
         match own_secrets::distinct(self).await? {
             keys if keys.is_empty() => Ok(()),
-            keys => own_secrets::refuse(&keys, &json::to_text(input)?, "the input"),
+            keys => keys.refuse_in(&json::to_text(input)?, "the input"),
         }
     }
 

@@ -15,6 +15,7 @@ mod auth;
 mod experiments;
 mod gateway;
 mod settings;
+mod tasks;
 mod workbench;
 
 #[cfg(feature = "ssr")]

@@ -2,10 +2,11 @@
 
 use std::str::FromStr;
 
+use assay_model::{Error, Result};
 use leptos::prelude::*;
 use leptos_router::{
     NavigateOptions,
-    hooks::{use_location, use_navigate, use_query_map},
+    hooks::{use_location, use_navigate, use_params_map, use_query_map},
     location::Url,
 };
 use wasm_bindgen::JsValue;
@@ -19,6 +20,18 @@ where
 {
     let query = use_query_map();
     Memo::new(move |_| query.read().get_str(name)?.parse().ok())
+}
+
+/// The path's `:id`. `thing` is what does not exist when that is no ID: `this lab`.
+pub fn use_id<T>(thing: &'static str) -> Memo<Result<T>>
+where
+    T: FromStr + PartialEq + Send + Sync + 'static,
+{
+    let parameters = use_params_map();
+    Memo::new(move |_| {
+        let id = parameters.read().get_str("id").and_then(|id| id.parse().ok());
+        id.ok_or_else(|| Error::not_found(thing))
+    })
 }
 
 /// The current address, from which links and navigation start.

@@ -20,6 +20,10 @@ use crate::{
     gateway::{GatewayFrame, PolicyPage, RoutesPage, TrafficPage},
     location::provide_history_guard,
     settings::{ProviderPage, ProvidersPage, SettingsFrame, SourcesPage, UsagePage, UsersPage},
+    tasks::{
+        DuplicatesPage, EditPipelinePage, NewPipelinePage, PipelinePage, PipelinesPage, RunPage, TablePage,
+        TablesPage, TasksFrame,
+    },
     workbench::{
         AuditPage, EvaluationPage, LabPage, LabsPage, LeaguePage, ProposalPage, SamplesPage, WorkbenchFrame,
     },
@@ -49,6 +53,16 @@ pub fn App() -> impl IntoView {
                         <Route path=path!("export") view=ExportPage />
                         <Route path=path!("candidates/new") view=CandidatePage />
                         <Route path=path!("scenarios/new") view=ScenarioPage />
+                    </ParentRoute>
+                    <ParentRoute path=path!("/tasks") view=TasksFrame ssr=Async>
+                        <Route path=path!("") view=PipelinesPage />
+                        <Route path=path!("duplicates") view=DuplicatesPage />
+                        <Route path=path!("tables") view=TablesPage />
+                        <Route path=path!("tables/:id") view=TablePage />
+                        <Route path=path!("new") view=NewPipelinePage />
+                        <Route path=path!("pipelines/:id") view=PipelinePage />
+                        <Route path=path!("pipelines/:id/edit") view=EditPipelinePage />
+                        <Route path=path!("runs/:id") view=RunPage />
                     </ParentRoute>
                     <ParentRoute path=path!("/gateway") view=GatewayFrame ssr=Async>
                         <Route path=path!("") view=TrafficPage />

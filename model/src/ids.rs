@@ -53,4 +53,7 @@ ids! {
     ReplyId "a reply";
     LabId "a lab";
     MatchId "a match";
+    TableId "a table";
+    PipelineId "a pipeline";
+    JudgmentId "a judgment";
 }

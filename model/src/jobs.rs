@@ -9,6 +9,7 @@ keywords! {
     pub enum JobKind as "job kind" {
         Replay = "replay", "Replay";
         Agent = "agent", "Agent";
+        Pipeline = "pipeline", "Pipeline run";
     }
 }
 
@@ -74,6 +75,6 @@ impl JobState {
 
 impl Job {
     pub fn can_resume(&self) -> bool {
-        self.kind == JobKind::Replay && !self.is_imported && !self.state.is_active() && self.done < self.total
+        self.kind != JobKind::Agent && !self.is_imported && !self.state.is_active() && self.done < self.total
     }
 }

@@ -17,6 +17,7 @@ pub mod policy;
 pub mod providers;
 pub mod routes;
 pub mod shadow;
+pub mod tasks;
 pub mod traffic;
 pub mod usage;
 

@@ -134,6 +134,32 @@ macro_rules! for_each_operation {
             get_agent Reader GetAgent => AgentState, "The configured coding agent";
             dispatch_review Member DispatchReview => Dispatch, "Send a review to the coding agent";
             get_dispatch_output Reader GetDispatchOutput => DispatchOutput, "What an agent has printed";
+
+            list_tables Member ListTables => Vec<DataTable>, "List tables and connectors, newest first";
+            get_table Member GetTable => TablePreview, "A table with some of its rows";
+            import_table Member ImportTable => DataTable, "Store a small table from its text";
+            connect_table Admin ConnectTable => DataTable, "Add a connector, and read a sample from it";
+            delete_table Member DeleteTable => (), "Delete a table that no pipeline reads";
+            list_operators Member ListOperators => Vec<OperatorGuide>, "List the kinds of task, with their parameters and built-in gates";
+            list_pipelines Member ListPipelines => Vec<PipelineListing>, "List pipelines, newest first";
+            get_pipeline Member GetPipeline => Pipeline, "One version of a pipeline, with its runs";
+            check_pipeline Member CheckPipeline => PipelineCheck, "Validate a pipeline without saving it";
+            create_pipeline Member CreatePipeline => Pipeline, "Create a pipeline as a draft";
+            save_pipeline Member SavePipeline => Pipeline, "Change a pipeline's draft";
+            declare_pipeline Member DeclarePipeline => Pipeline, "Freeze a pipeline's draft";
+            start_version Member StartVersion => Pipeline, "Start a new draft from a declared version";
+            delete_pipeline Member DeletePipeline => (), "Delete a pipeline, with its versions and runs";
+            read_pipeline_file Member ReadPipelineFile => PipelineSpec, "Parse a pipeline's TOML";
+            write_pipeline_file Member WritePipelineFile => String, "A pipeline as TOML";
+            propose_pipeline Member ProposePipeline => PlannerDraft, "Have a model draft a pipeline for a goal";
+            estimate_run Member EstimateRun => RunEstimate, "The calls and cost of a run, without starting it";
+            run_pipeline Member RunPipeline => PipelineRun, "Start a run, on a sample or in full";
+            get_pipeline_run Member GetPipelineRun => PipelineRun, "A run with its steps";
+            delete_pipeline_run Member DeletePipelineRun => (), "Delete a run, and the judgments that only it uses";
+            get_results Member GetResults => ResultPage, "A page of a step's rows";
+            explain_pair Member ExplainPair => PairExplanation, "Why two rows were merged or left apart";
+            list_judgments Member ListJudgments => JudgmentPage, "List a step's calls, with their hands and answers";
+            open_judgment Member OpenJudgment => Experiment, "Make an experiment of a step's call";
         }
     };
 }
@@ -142,7 +168,7 @@ macro_rules! for_each_operation {
 pub mod prelude {
     pub use crate::{
         auth::*, diff::Diff, experiments::*, jobs::*, keys::*, lab::*, league::*, policy::*, providers::*,
-        routes::*, shadow::*, traffic::*, usage::*,
+        routes::*, shadow::*, tasks::*, traffic::*, usage::*,
     };
 }
 

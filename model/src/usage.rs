@@ -41,6 +41,8 @@ keywords! {
         Lab = "lab", "Lab";
         Replay = "replay", "Replay";
         Judge = "judge", "Judge";
+        Task = "task", "Pipeline task";
+        Planner = "planner", "Planner";
     }
 }
 

@@ -12,8 +12,13 @@ use assay_core::{Config, Engine, experiments::DEMO_SCRIPT, json};
 use assay_model::{Error, Result, operations::BoxFuture};
 use assay_simulator::Simulator;
 
-pub async fn open_engine(workspace: PathBuf, database_url: Option<String>) -> Result<Arc<Engine>> {
-    Engine::open(Config { workspace, database_url, start_simulator }).await
+/// `program` is the `assay` binary.
+pub async fn open_engine(
+    workspace: PathBuf,
+    database_url: Option<String>,
+    program: PathBuf,
+) -> Result<Arc<Engine>> {
+    Engine::open(Config { workspace, database_url, start_simulator, script_host: program }).await
 }
 
 fn start_simulator() -> BoxFuture<'static, Result<String>> {

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{
     delivery::Payload,
+    oracle::{self, Truth},
     sample::sample,
     script::{Rule, ScriptedCall},
 };
@@ -60,6 +61,15 @@ impl<'a> Question<'a> {
             _ => {}
         }
         rule
+    }
+
+    /// `None` unless the model is the oracle.
+    pub fn ask_oracle(&self, truth: Option<&Truth>) -> Result<Option<String>, ProviderError> {
+        let ask = |judge| {
+            oracle::answer(truth, judge, &self.last_text(Speaker::System), &self.last_text(Speaker::User))
+        };
+        let answer = oracle::judge_named(self.model).map(ask).transpose();
+        Ok(answer.map_err(|fault| ProviderError::from_status(400, fault))?.map(|answer| answer.to_string()))
     }
 
     /// `number` makes the IDs unique.

@@ -4,6 +4,7 @@ mod answer;
 mod delivery;
 mod embeddings;
 mod models;
+pub mod oracle;
 mod routes;
 mod sample;
 mod script;
@@ -46,7 +47,7 @@ impl Simulator {
             let _ = connection.set_nodelay(true);
         });
         let stopped = CancellationToken::new();
-        let provider = Arc::new(Provider::new(script, stopped.clone()));
+        let provider = Arc::new(Provider::new(script, stopped.clone()).map_err(io::Error::other)?);
         let server = axum::serve(listener, routes::router(provider.clone()).into_make_service());
         TaskTracker::new()
             .spawn(server.with_graceful_shutdown(stopped.clone().cancelled_owned()).into_future());

@@ -23,6 +23,7 @@ use crate::{
     answer::Question,
     delivery::{Delivery, Payload},
     embeddings, models,
+    oracle::Truth,
     script::{Rule, Script},
     traffic::{Recorded, Traffic},
 };
@@ -33,6 +34,7 @@ const MAX_REQUEST_BYTES: usize = 2 * MAX_BODY_BYTES;
 pub struct Provider {
     pub traffic: Traffic,
     script: Script,
+    truth: Option<Truth>,
     /// How often each rule has matched.
     matches: Vec<AtomicU64>,
     stopped: CancellationToken,
@@ -66,9 +68,10 @@ async fn handle(State(provider): State<Arc<Provider>>, request: Request) -> Resp
 }
 
 impl Provider {
-    pub fn new(script: Script, stopped: CancellationToken) -> Self {
+    pub fn new(script: Script, stopped: CancellationToken) -> assay_model::Result<Self> {
+        let truth = script.oracle.as_ref().map(Truth::read).transpose()?;
         let matches = script.rules.iter().map(|_| AtomicU64::new(0)).collect();
-        Self { traffic: Traffic::default(), script, matches, stopped }
+        Ok(Self { traffic: Traffic::default(), script, truth, matches, stopped })
     }
 
     fn answer(
@@ -95,8 +98,11 @@ impl Provider {
             (&Method::POST, _) if conversation_protocol(head).is_some() => {
                 let (request, model) = parse(body)?;
                 let question = Question::read(protocol, &request, &model)?;
-                let rule =
+                let mut rule =
                     self.scripted_rule(&model, &question.texts).unwrap_or_else(|| question.built_in_rule());
+                if rule.text.is_none() && rule.status.is_none() {
+                    rule.text = question.ask_oracle(self.truth.as_ref())?;
+                }
                 let payload = question.answer(&rule, number);
                 Ok((rule, payload))
             }

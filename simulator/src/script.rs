@@ -5,6 +5,8 @@ use axum::http::{HeaderValue, StatusCode};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
 
+use crate::oracle::TruthFiles;
+
 /// The names that pick a behaviour. Any other name behaves as `echo`.
 pub const MODEL_NAMES: &[&str] = &[
     "echo",
@@ -12,6 +14,7 @@ pub const MODEL_NAMES: &[&str] = &[
     "tools",
     "reasoning",
     "json",
+    "oracle",
     "rate-limited",
     "overloaded",
     "hang",
@@ -32,6 +35,8 @@ pub struct Script {
     pub rules: Vec<Rule>,
     /// What `/v1/models` lists, in place of the built-in names.
     pub models: Vec<ListedModel>,
+    /// What the model `oracle` knows.
+    pub oracle: Option<TruthFiles>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -1,4 +1,4 @@
-//! A whole call for a job: the complete answer, with refusals tried again.
+//! A whole call: the complete answer, with refusals tried again.
 
 use std::{sync::Arc, time::Duration};
 
@@ -23,13 +23,12 @@ impl Calls {
     pub async fn complete(
         &self,
         call: &Call,
-        budget: &Arc<Budget>,
+        budget: Option<&Arc<Budget>>,
         halt: &CancellationToken,
     ) -> Result<Completion, Denied> {
         let mut pauses = PAUSES.into_iter();
         loop {
-            let ticket =
-                halt.run_until_cancelled(self.admit(call, Some(budget))).await.ok_or(Denied::Halted)??;
+            let ticket = halt.run_until_cancelled(self.admit(call, budget)).await.ok_or(Denied::Halted)??;
             let mut outcome = match self.dispatch(call, ticket).await? {
                 Exchange::Whole { outcome, .. } => *outcome,
                 Exchange::Stream(mut stream) => {

@@ -48,7 +48,7 @@ pub use headers::{check_added_header, check_kept_header};
 pub use ledger::{Dimensions, Payer, Totals};
 pub use refusal::Refusal;
 pub use served::{Captured, Trail};
-pub use store::{blind_since, interrupt_reserved, may_have_reached_a_model, spending_of_job};
+pub use store::{blind_since, interrupt_reserved, may_have_reached_a_model, reached_by_job, spending_of_job};
 pub use stream::Stream;
 pub use ticket::{Denied, Ticket};
 

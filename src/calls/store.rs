@@ -1,7 +1,7 @@
 //! The SQL that sums the ledger, and squares it with a job.
 
 use assay_model::{
-    JobId, Result, Timestamp,
+    JobId, Money, Result, Timestamp,
     lab::UNSAVED_LAB_LIFETIME,
     providers::ModelRef,
     usage::{CallState, ModelUsage, UsageTotals},
@@ -35,6 +35,13 @@ pub async fn may_have_reached_a_model(db: &Db, job: JobId, subject: &str) -> Res
     )
     .exists(db)
     .await
+}
+
+/// The subject and cost of each of a job's calls that may have reached a model.
+pub async fn reached_by_job(db: &Db, job: JobId) -> Result<Vec<(String, Option<Money>)>> {
+    sql!("SELECT subject, cost FROM calls WHERE job_id = $1 AND state <> $2", job, CallState::Refused)
+        .all(db, |row| Ok((row.get("subject")?, row.optional("cost")?)))
+        .await
 }
 
 pub async fn spending_of_job(on: On<'_>, job: JobId) -> Result<Spending> {

@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0004_gateway.sql"),
     include_str!("../../migrations/0005_league.sql"),
     include_str!("../../migrations/0006_blind_calls.sql"),
+    include_str!("../../migrations/0007_tasks.sql"),
 ];
 
 pub async fn run(db: &Db) -> Result<()> {

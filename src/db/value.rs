@@ -1,8 +1,8 @@
 //! How Rust values go into columns and come out of them.
 
 use assay_model::{
-    CallId, CandidateId, CommentId, Error, ExperimentId, JobId, KeyId, LabId, MatchId, Money, ReplyId,
-    Result, ReviewId, RunId, ScenarioId, ThreadId, Timestamp, UserId,
+    CallId, CandidateId, CommentId, Error, ExperimentId, JobId, JudgmentId, KeyId, LabId, MatchId, Money,
+    PipelineId, ReplyId, Result, ReviewId, RunId, ScenarioId, TableId, ThreadId, Timestamp, UserId,
     auth::Role,
     conversation::Protocol,
     experiments::{ImportFormat, ReviewKind, RunState},
@@ -12,6 +12,7 @@ use assay_model::{
     policy::TaskKind,
     providers::ModelRef,
     shadow::MatchOutcome,
+    tasks::JudgmentState,
     usage::{CallState, Cost, CostBasis, Purpose},
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -226,5 +227,6 @@ macro_rules! stored_as_text {
 
 stored_as_text!(UserId, KeyId, CallId, JobId, ExperimentId, CandidateId, ScenarioId, RunId, ModelRef);
 stored_as_text!(ReviewId, ThreadId, CommentId, ReplyId, ReviewKind, KeyRole);
+stored_as_text!(TableId, PipelineId, JudgmentId, JudgmentState);
 stored_as_text!(LabId, MatchId, Effort, TrialState, TaskKind, MatchOutcome);
 stored_as_text!(Role, Protocol, CostBasis, JobKind, JobState, ImportFormat, RunState, CallState, Purpose);

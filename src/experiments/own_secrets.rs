@@ -1,6 +1,6 @@
 //! The credentials that this workspace is configured with, which must never reach its store.
 
-use assay_model::{Error, Result};
+use assay_model::Result;
 
 use super::{observers, sources};
 use crate::{Engine, secrets::Known};
@@ -21,15 +21,4 @@ pub async fn load(engine: &Engine, further: Vec<String>) -> Result<Known> {
 /// Those that cannot be in users' text by chance.
 pub async fn distinct(engine: &Engine) -> Result<Known> {
     Ok(load(engine, Vec::new()).await?.distinct())
-}
-
-/// `name` reads as a noun: `the bundle`.
-pub fn refuse(known: &Known, text: &str, name: &str) -> Result<()> {
-    if known.are_in(text) {
-        return Err(Error::invalid(format!(
-            "{name} holds the key of one of this workspace's providers or log services, which is never stored \
-             or sent elsewhere; remove it"
-        )));
-    }
-    Ok(())
 }

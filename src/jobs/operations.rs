@@ -36,7 +36,7 @@ pub async fn resume_job(context: &Context, input: ResumeJob) -> Result<Job> {
         let cause = match job.kind {
             _ if job.is_imported => "came in a bundle, so it cannot be resumed; start a new one",
             JobKind::Agent => "is an agent's, so it cannot be resumed; send the review again",
-            JobKind::Replay => "has nothing left to run",
+            JobKind::Replay | JobKind::Pipeline => "has nothing left to run",
         };
         return Err(Error::conflict(format!("the job {} {cause}", job.id)));
     }

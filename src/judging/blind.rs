@@ -69,11 +69,17 @@ impl Blind {
         }
         names.sort_by_key(|name| std::cmp::Reverse(name.len()));
         let (plain, ideographic): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| name.is_ascii());
-        let (plain, variants) = (plain.join("|"), Vec::from_iter(variants.into_iter().chain(plain.clone())).join("|"));
+        let (plain, variants) =
+            (plain.join("|"), Vec::from_iter(variants.into_iter().chain(plain.clone())).join("|"));
         // What follows a name is hidden with it: a size, a version or a variant.
-        let ending = format!(r"[0-9][a-z0-9]*|[.\-\u{{2010}}\u{{2011}}][a-z0-9]+|{JOINT}(?:[0-9][a-z0-9]*|{variants})");
+        let ending = format!(
+            r"[0-9][a-z0-9]*|[.\-\u{{2010}}\u{{2011}}][a-z0-9]+|{JOINT}(?:[0-9][a-z0-9]*|{variants})"
+        );
         let name = format!(r"(?-u:\b)(?:{plain})(?:{ending})*(?-u:\b)");
-        Self(Regex::new(&format!("(?i){}", Vec::from_iter([name].into_iter().chain(ideographic)).join("|"))).ok())
+        Self(
+            Regex::new(&format!("(?i){}", Vec::from_iter([name].into_iter().chain(ideographic)).join("|")))
+                .ok(),
+        )
     }
 
     /// Without reasoning. Unless the answer is whole, its last word waits, since it may be the start of a name.
@@ -122,7 +128,9 @@ fn no_prefix_of_an_answer_shows_a_contestants_name_or_reasoning() {
     assert_eq!(shown("Hi. 我是通", false), "Hi. ");
     assert_eq!(shown("They ask who I am.\n</think>\n\nA model.", true), "A model.");
 
-    let blind = Blind::new(&["a:gpt-5-mini", "b:claude-sonnet-4", "c:gemini-2.5-flash"].map(|name| name.parse().unwrap()));
+    let blind = Blind::new(
+        &["a:gpt-5-mini", "b:claude-sonnet-4", "c:gemini-2.5-flash"].map(|name| name.parse().unwrap()),
+    );
     let answer = "GPT-5 mini, GPT\u{2011}5 mini, Gemini 2.5 Flash, Claude Sonnet 4, __Gemini__ or Open AI: a mini haiku";
     let shown = blind.show(&[Part::Text(answer.to_owned())], true);
     assert_eq!(shown.replace(HIDDEN, "?"), "?, ?, ?, ?, __?__ or ?: a mini haiku");

@@ -154,7 +154,14 @@ async fn plan(context: &Context, setup: &LabSetup, case: &Case) -> Result<(LabPl
         return Err(Error::invalid(message).at("max_cost_usd"));
     }
     Ok((
-        LabPlan { case: case.title.clone(), attempts: count(models.len()) * setup.runs, models, most_cost_usd, unpriced, cap_usd },
+        LabPlan {
+            case: case.title.clone(),
+            attempts: count(models.len()) * setup.runs,
+            models,
+            most_cost_usd,
+            unpriced,
+            cap_usd,
+        },
         most_costs,
     ))
 }

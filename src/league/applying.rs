@@ -112,7 +112,8 @@ fn suggestion(route: &NamedRoute, task: TaskKind, evidence: &Evidence, simulated
     let gaps = later.iter().filter_map(|model| {
         let index = evidence.index(model).filter(|&index| evidence.fit.are_connected(index, leader))?;
         let is_clear = stats::is_clear(evidence.gap(index, leader), later.len());
-        (is_clear && evidence.unanswered(model) <= super::proposal::MAX_UNANSWERED).then(|| (model, evidence.fit.contrast(index, &[leader])))
+        (is_clear && evidence.unanswered(model) <= super::proposal::MAX_UNANSWERED)
+            .then(|| (model, evidence.fit.contrast(index, &[leader])))
     });
     let better = gaps.filter(|(_, gap)| gap.value > 0.0);
     let (best, gap) = better.max_by(|one, other| one.1.value.total_cmp(&other.1.value))?;

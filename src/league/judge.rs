@@ -127,13 +127,19 @@ async fn plan(engine: &Engine, settings: &ShadowSettings) -> Result<Plan> {
 fn folded_name(model: &ModelRef) -> String {
     const SPELLINGS: [(&str, &str); 4] = [
         (r"^(?:[a-z]+\.)+|-v\d+(?::\d+)?$|:[a-z]+$|^meta-", ""),
-        (r"[-@](?:\d{4}-\d\d-\d\d|\d\d-\d\d|\d{4,8}|0\d*|latest|preview|exp|turbo|instruct|chat|it|versatile|fp\d+)\b", ""),
+        (
+            r"[-@](?:\d{4}-\d\d-\d\d|\d\d-\d\d|\d{4,8}|0\d*|latest|preview|exp|turbo|instruct|chat|it|versatile|fp\d+)\b",
+            "",
+        ),
         (r"v(\d)p(\d)", "$1$2"),
         (r"[^a-z0-9]", ""),
     ];
-    static PATTERNS: LazyLock<Vec<(Regex, &str)>> =
-        LazyLock::new(|| SPELLINGS.iter().filter_map(|(from, to)| Some((Regex::new(from).ok()?, *to))).collect());
-    PATTERNS.iter().fold(model.own_name().to_lowercase(), |name, (from, to)| from.replace_all(&name, *to).into_owned())
+    static PATTERNS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        SPELLINGS.iter().filter_map(|(from, to)| Some((Regex::new(from).ok()?, *to))).collect()
+    });
+    PATTERNS
+        .iter()
+        .fold(model.own_name().to_lowercase(), |name, (from, to)| from.replace_all(&name, *to).into_owned())
 }
 
 #[cfg(test)]

@@ -231,18 +231,25 @@ fn unearned_lead(
 ) -> Option<(usize, Objection)> {
     let place_of = |model: &ModelRef| entrants.iter().position(|entrant| entrant.model == model);
     let scores = policy.models.iter().filter(|entry| !entry.disabled).map(|entry| {
-        let (from, ruling) = (entry.task_scores.get(&task).copied(), place_of(&entry.model).map(|place| &rulings[place]));
+        let (from, ruling) =
+            (entry.task_scores.get(&task).copied(), place_of(&entry.model).map(|place| &rulings[place]));
         (&entry.model, from, ruling.filter(|ruling| ruling.1.is_none()).and_then(|ruling| ruling.0).or(from))
     });
-    let (top_before, top_after) = (scores.clone().map(|score| score.1).max()?, scores.clone().map(|score| score.2).max()?);
+    let (top_before, top_after) =
+        (scores.clone().map(|score| score.1).max()?, scores.clone().map(|score| score.2).max()?);
     scores.clone().filter(|&(_, from, to)| from == top_before && to < from).find_map(|(leader, ..)| {
         let place = place_of(leader)?;
         let (own, rivals) = (&entrants[place], peers(&entrants[place], entrants, evidence));
         let has_earned_it = |model: &ModelRef| {
-            let gap = rivals.iter().find(|peer| peer.model == model).map(|peer| evidence.gap(peer.index, own.index));
+            let gap = rivals
+                .iter()
+                .find(|peer| peer.model == model)
+                .map(|peer| evidence.gap(peer.index, own.index));
             gap.is_some_and(|gap| gap.value > 0.0 && stats::is_clear(gap, pairs(rivals.len())))
         };
-        let (heir, ..) = scores.clone().find(|&(model, _, to)| to == top_after && model != leader && !has_earned_it(model))?;
+        let (heir, ..) = scores
+            .clone()
+            .find(|&(model, _, to)| to == top_after && model != leader && !has_earned_it(model))?;
         Some((place, (format!("Its traffic would go to {heir}, which has not reliably beaten it."), None)))
     })
 }

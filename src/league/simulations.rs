@@ -155,7 +155,10 @@ fn a_leader_falls_only_where_its_traffic_goes_to_a_model_that_reliably_beat_it()
     let cut = vec![played(2, MatchOutcome::CandidateTruncated); 50];
     for (third, its_matches) in [(75, flaky), (80, cut), (75, vec![]), (80, vec![])] {
         let (changes, held) = proposed(&[80, 55, third], &[record(1, 50, 0), its_matches].concat());
-        assert_eq!(Vec::from_iter(changes.iter().map(|change| (&change.model, change.to))), [(&model(1), 70)]);
+        assert_eq!(
+            Vec::from_iter(changes.iter().map(|change| (&change.model, change.to))),
+            [(&model(1), 70)]
+        );
         assert!(held[0].reason.starts_with("Its traffic would go to p:m2"), "{held:?}");
     }
     let (changes, _) = proposed(&[90, 40, 90], &record(1, 15, 45));

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use assay_model::{Error, Result};
+
 use super::{
     REDACTED,
     assignments::without_scheme,
@@ -49,6 +51,17 @@ impl Known {
 
     pub fn are_in(&self, text: &str) -> bool {
         self.0.iter().any(|value| text.contains(value))
+    }
+
+    /// `name` reads as a noun: `the bundle`.
+    pub fn refuse_in(&self, text: &str, name: &str) -> Result<()> {
+        if self.are_in(text) {
+            return Err(Error::invalid(format!(
+                "{name} holds the key of one of this workspace's providers or log services, which is never stored \
+                 or sent elsewhere; remove it"
+            )));
+        }
+        Ok(())
     }
 
     pub fn redact<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {

@@ -2,11 +2,11 @@
 
 use std::io::Read;
 
-use assay_model::{Error, Result};
+use assay_model::{Error, Result, tasks::TableFormat};
 use csv::{ErrorKind, Reader, ReaderBuilder, StringRecord};
 
 use super::{
-    Each, Wanted,
+    Each, Style, Wanted,
     grid::{Grid, HEAD_ROWS, filled, find_header},
 };
 
@@ -14,14 +14,14 @@ use super::{
 const SEPARATORS: [u8; 4] = *b"|\t;,";
 
 /// `head` is the start of `whole`.
-pub fn read(head: &[u8], whole: impl Read, name: &str, wanted: Wanted, each: Each) -> Result<()> {
+pub fn read(head: &[u8], whole: impl Read, name: &str, wanted: Wanted, each: Each) -> Result<Style> {
     let fit = |separator| {
         let rows = reader(head, separator)
             .into_byte_records()
             .map_while(Result::ok)
             .map(StringRecord::from_byte_record_lossy);
         let rows: Vec<_> = rows.filter(|row| filled(row) > 0).take(HEAD_ROWS).collect();
-        let (position, fit) = find_header(&rows, wanted)?;
+        let (position, fit) = find_header(&rows, wanted, false)?;
         Some((fit, separator, rows[position].clone()))
     };
     let best = SEPARATORS.into_iter().filter_map(fit).max_by_key(|(fit, ..)| *fit);
@@ -41,11 +41,11 @@ pub fn read(head: &[u8], whole: impl Read, name: &str, wanted: Wanted, each: Eac
     };
     while rows.read_record(&mut row).map_err(unreadable)? {
         if is_past_header {
-            grid.take(&row, row.position().map_or(0, csv::Position::line), false, each)?;
+            grid.take(&row, &[], row.position().map_or(0, csv::Position::line), each)?;
         }
         is_past_header = is_past_header || row == header;
     }
-    Ok(())
+    Ok(Style { format: if separator == b'\t' { TableFormat::Tsv } else { TableFormat::Csv }, separator })
 }
 
 fn reader<R: Read>(text: R, separator: u8) -> Reader<R> {

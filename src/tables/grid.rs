@@ -3,20 +3,31 @@
 use assay_model::Result;
 use csv::StringRecord;
 
-use super::{Each, Layout, Row, Wanted};
+use super::{Each, Kind, Layout, Row, Wanted};
 
 /// The header is looked for among this many rows that hold anything.
 pub const HEAD_ROWS: usize = 30;
 
 pub struct Grid(Layout);
 
+/// Whether it has the wanted names and several cells, how many rows are as wide as it, and its filled cells.
+pub type Fit = (bool, bool, usize, usize);
+
 /// The header's position among the first rows, and how well it fits. A better fit compares higher.
-pub fn find_header(rows: &[StringRecord], wanted: Wanted) -> Option<(usize, (bool, usize))> {
-    let widest = rows.iter().map(filled).max()?;
+pub fn find_header(rows: &[StringRecord], wanted: Wanted, may_be_short: bool) -> Option<(usize, Fit)> {
+    let as_wide = |row: &StringRecord| rows.iter().filter(|other| other.len() == row.len()).count();
+    let usual = rows.iter().rev().max_by_key(|row| as_wide(row))?.len();
+    let whole = || rows.iter().enumerate().filter(|(_, row)| may_be_short || row.len() == usual);
+    let widest = whole().map(|(_, row)| filled(row)).max()?;
     let by_name = rows.iter().position(|row| wanted.required > 0 && wanted.are_in(row.iter()));
-    // A title fills one cell or a few, where a header fills most.
-    let position = by_name.or_else(|| rows.iter().position(|row| filled(row) * 2 > widest))?;
-    Some((position, (by_name.is_some(), filled(&rows[position]))))
+    // A title fills one cell or a few, where a header fills most, and nearly as many as any row under it.
+    let is_header = |row: &StringRecord| match filled(row) {
+        cells if may_be_short || row.len() == usual => cells * 2 > widest && cells + 1 + widest / 4 >= widest,
+        cells => cells >= widest.max(2),
+    };
+    let position = by_name.or_else(|| rows.iter().position(is_header))?;
+    let header = &rows[position];
+    Some((position, (by_name.is_some(), filled(header) > 1, as_wide(header), filled(header))))
 }
 
 pub fn filled(row: &StringRecord) -> usize {
@@ -31,8 +42,9 @@ impl Grid {
     }
 
     /// Skips an empty row, and the header where files were joined. Only a sheet leaves out empty cells at a row's end.
-    pub fn take(&self, cells: &StringRecord, number: u64, may_be_short: bool, each: Each) -> Result<()> {
-        let (row, width) = (Row { layout: &self.0, cells, number }, self.0.columns.len());
+    pub fn take(&self, cells: &StringRecord, kinds: &[Kind], number: u64, each: Each) -> Result<()> {
+        let (row, width) = (Row { layout: &self.0, cells, kinds, number }, self.0.columns.len());
+        let may_be_short = !kinds.is_empty();
         if cells.iter().all(|cell| cell.trim().is_empty()) || cells.iter().take(width).eq(&self.0.columns) {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! Reads a table a row at a time: CSV with any usual separator, JSON, JSON Lines or xlsx, told apart by content.
+//! Reads and writes tables a row at a time: CSV with any usual separator, JSON, JSON Lines or xlsx, told apart by content.
 
 mod delimited;
 mod grid;
@@ -6,15 +6,19 @@ mod objects;
 #[cfg(test)]
 mod tests;
 mod workbook;
+mod writing;
 
 use std::{
     fmt::Display,
     io::{BufRead, BufReader, Read, Seek},
 };
 
-use assay_model::{Error, Result, checks::excerpt};
+use assay_model::{Error, Result, checks::excerpt, tasks::TableFormat};
 use csv::StringRecord;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub use objects::only_list;
+pub use writing::{Cell, Writer};
 
 /// How much of a text is looked at to find its format, separator and header.
 const HEAD_BYTES: u64 = 256 << 10;
@@ -28,9 +32,31 @@ pub struct Wanted<'a> {
     pub required: usize,
 }
 
+/// How a file is written, so that results can go back the same way.
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub format: TableFormat,
+    pub separator: u8,
+}
+
+/// What a cell held in a format that has types. It is stored as its letter.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+pub enum Kind {
+    Text = b't',
+    /// A number, a truth value, a list or an object, as JSON.
+    Json = b'j',
+    Date = b'd',
+    Null = b'n',
+    /// Its record lacked the field.
+    Absent = b'-',
+}
+
 pub struct Row<'a> {
     layout: &'a Layout,
     cells: &'a StringRecord,
+    /// Empty where all is text.
+    kinds: &'a [Kind],
     /// As an editor or a spreadsheet would number it.
     number: u64,
 }
@@ -52,12 +78,15 @@ pub fn read(
     name: &str,
     wanted: Wanted,
     mut each: impl FnMut(&Row) -> Result<()>,
-) -> Result<()> {
+) -> Result<Style> {
     let unreadable = |error: std::io::Error| Error::invalid(format!("cannot read {name}: {error}"));
     let mut start = Vec::new();
     file.by_ref().take(4).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(unreadable)?;
     match start.as_slice() {
-        b"PK\x03\x04" => return workbook::read(BufReader::new(file), name, wanted, &mut each),
+        b"PK\x03\x04" => {
+            return workbook::read(BufReader::new(file), name, wanted, &mut each)
+                .map(|()| TableFormat::Xlsx.into());
+        }
         b"\xd0\xcf\x11\xe0" => {
             return Err(Error::invalid(format!(
                 "{name} is an old or a password-protected workbook; save it as xlsx or CSV"
@@ -74,13 +103,53 @@ pub fn read(
     let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
     match (marks.next(), marks.next()) {
         (None, _) => Err(Error::invalid(format!("{name} is empty"))),
-        (Some(b'['), Some(b'{' | b']')) => objects::read_array(whole, name, wanted, &mut each),
-        (Some(b'{'), Some(b'"' | b'}')) => objects::read_lines(whole, name, wanted, &mut each),
+        (Some(b'['), Some(b'{' | b']')) => {
+            objects::read_array(whole, name, wanted, &mut each).map(|()| TableFormat::Json.into())
+        }
+        (Some(b'{'), Some(b'"' | b'}')) => {
+            objects::read_lines(whole, name, wanted, &mut each).map(Style::from)
+        }
         _ => delimited::read(&head, whole, name, wanted, &mut each),
     }
 }
 
+impl From<TableFormat> for Style {
+    fn from(format: TableFormat) -> Self {
+        Self { format, separator: if format == TableFormat::Tsv { b'\t' } else { b',' } }
+    }
+}
+
+impl Kind {
+    pub fn of_letter(letter: u8) -> Self {
+        [Self::Json, Self::Date, Self::Null, Self::Absent]
+            .into_iter()
+            .find(|&kind| kind as u8 == letter)
+            .unwrap_or(Self::Text)
+    }
+
+    pub fn of(value: &serde_json::Value) -> (Self, std::borrow::Cow<'_, str>) {
+        match value {
+            serde_json::Value::Null => (Self::Null, "".into()),
+            serde_json::Value::String(text) => (Self::Text, text.into()),
+            other => (Self::Json, other.to_string().into()),
+        }
+    }
+}
+
 impl Row<'_> {
+    /// The header, or this record's own keys.
+    pub fn columns(&self) -> &[String] {
+        &self.layout.columns
+    }
+
+    /// Every cell, as it was written.
+    pub fn cells(&self) -> impl Iterator<Item = (Kind, &str)> {
+        self.cells
+            .iter()
+            .enumerate()
+            .map(|(place, cell)| (self.kinds.get(place).copied().unwrap_or(Kind::Text), cell))
+    }
+
     /// The wanted column at `index`, without the space around it. Empty if the table lacks it.
     pub fn get(&self, index: usize) -> &str {
         self.layout.places[index].and_then(|place| self.cells.get(place)).unwrap_or_default().trim()
@@ -93,6 +162,9 @@ impl Row<'_> {
 }
 
 impl Wanted<'_> {
+    /// For a caller that takes whatever columns there are.
+    pub const ALL: Self = Self { names: &[], required: 0 };
+
     fn are_in<'a>(self, columns: impl Iterator<Item = &'a str> + Clone) -> bool {
         self.names[..self.required].iter().all(|name| columns.clone().any(|column| is_named(column, name)))
     }
@@ -121,7 +193,7 @@ impl Layout {
     }
 }
 
-fn is_named(column: &str, name: &str) -> bool {
+pub fn is_named(column: &str, name: &str) -> bool {
     let letters =
         |text| str::chars(text).filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase);
     letters(column).eq(letters(name))

@@ -2,7 +2,7 @@
 
 use std::{fmt, io::BufRead};
 
-use assay_model::{Error, Result};
+use assay_model::{Error, Result, tasks::TableFormat};
 use csv::StringRecord;
 use serde::{
     Deserializer as _,
@@ -10,7 +10,7 @@ use serde::{
 };
 use serde_json::{Deserializer, Map, Value};
 
-use super::{Each, Layout, Row, Wanted};
+use super::{Each, Kind, Layout, Row, Wanted};
 
 type Object = Map<String, Value>;
 
@@ -21,6 +21,7 @@ struct Records<'a> {
     /// Of the latest record, whose keys the next usually shares.
     layout: Option<Layout>,
     cells: StringRecord,
+    kinds: Vec<Kind>,
     count: u64,
     /// serde's visitors cannot return one of these.
     failure: Option<Error>,
@@ -32,36 +33,59 @@ pub fn read_array(text: impl BufRead, name: &str, wanted: Wanted, each: Each) ->
     records.failure.map_or_else(|| parsed.map_err(|error| invalid(name, &error)), Err)
 }
 
-pub fn read_lines(text: impl BufRead, name: &str, wanted: Wanted, each: Each) -> Result<()> {
-    let mut records = Records::new(name, wanted, each);
-    for object in Deserializer::from_reader(text).into_iter::<Object>() {
+pub fn read_lines(text: impl BufRead, name: &str, wanted: Wanted, each: Each) -> Result<TableFormat> {
+    let (mut records, mut format) = (Records::new(name, wanted, each), TableFormat::Lines);
+    let mut objects = Deserializer::from_reader(text).into_iter::<Object>().peekable();
+    while let Some(object) = objects.next() {
         let object = object.map_err(|error| invalid(name, &error))?;
-        let mut lists =
-            object.values().filter_map(Value::as_array).filter(|list| list.iter().all(Value::is_object));
-        match (lists.next(), lists.next()) {
-            (Some(list), None) if !wanted.are_in(object.keys().map(String::as_str)) => {
+        let may_wrap = match wanted.required {
+            0 => records.count == 0 && objects.peek().is_none(),
+            _ => !wanted.are_in(object.keys().map(String::as_str)),
+        };
+        match only_list(&object).filter(|_| may_wrap) {
+            Some(list) => {
+                format = TableFormat::Json;
                 list.iter().filter_map(Value::as_object).try_for_each(|object| records.take(object))?;
             }
-            _ => records.take(&object)?,
+            None => records.take(&object)?,
         }
     }
-    Ok(())
+    Ok(format)
+}
+
+/// Its one list of objects.
+pub fn only_list(object: &Object) -> Option<&Vec<Value>> {
+    let lists = object.values().filter_map(Value::as_array).filter(|list| list.iter().all(Value::is_object));
+    match Vec::from_iter(lists).as_slice() {
+        [only] => Some(only),
+        several => match Vec::from_iter(several.iter().filter(|list| !list.is_empty())).as_slice() {
+            [only] => Some(only),
+            _ => None,
+        },
+    }
 }
 
 impl<'a> Records<'a> {
     fn new(name: &'a str, wanted: Wanted<'a>, each: Each<'a>) -> Self {
-        Self { name, wanted, each, layout: None, cells: StringRecord::new(), count: 0, failure: None }
+        Self {
+            name,
+            wanted,
+            each,
+            layout: None,
+            cells: StringRecord::new(),
+            kinds: Vec::new(),
+            count: 0,
+            failure: None,
+        }
     }
 
     fn take(&mut self, object: &Object) -> Result<()> {
         self.count += 1;
         self.cells.clear();
-        for value in object.values() {
-            match value {
-                Value::Null => self.cells.push_field(""),
-                Value::String(text) => self.cells.push_field(text),
-                other => self.cells.push_field(&other.to_string()),
-            }
+        self.kinds.clear();
+        for (kind, text) in object.values().map(Kind::of) {
+            self.cells.push_field(&text);
+            self.kinds.push(kind);
         }
         if self.cells.as_slice().trim().is_empty() {
             return Ok(());
@@ -74,7 +98,12 @@ impl<'a> Records<'a> {
                 Layout { file: self.name.to_owned(), ..layout }
             }
         };
-        (self.each)(&Row { layout: self.layout.insert(layout), cells: &self.cells, number: self.count })
+        (self.each)(&Row {
+            layout: self.layout.insert(layout),
+            cells: &self.cells,
+            kinds: &self.kinds,
+            number: self.count,
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use csv::StringRecord;
 
 use super::{
-    Each, Wanted,
+    Each, Kind, Wanted,
     grid::{Grid, HEAD_ROWS, filled, find_header},
 };
 
@@ -26,13 +26,18 @@ pub fn read<F: Read + Seek>(file: F, name: &str, wanted: Wanted, each: Each) -> 
     let mut found = Vec::new();
     for sheet in sheets {
         let (mut head, mut numbers) = (Vec::new(), Vec::new());
-        rows(&mut book, name, &sheet, |row, number| {
+        rows(&mut book, name, &sheet, |row, _, number| {
             head.push(row.clone());
             numbers.push(number);
             Ok(head.len() < HEAD_ROWS)
         })?;
-        if let Some((position, (has_names, _))) = find_header(&head, wanted) {
-            found.push((has_names, sheet, head.swap_remove(position), numbers[position]));
+        if let Some((position, (has_names, ..))) = find_header(&head, wanted, true) {
+            found.push((
+                has_names || (wanted.required == 0 && head.len() > position + 1),
+                sheet,
+                head.swap_remove(position),
+                numbers[position],
+            ));
         }
     }
     if found.iter().any(|sheet| sheet.0) {
@@ -42,14 +47,14 @@ pub fn read<F: Read + Seek>(file: F, name: &str, wanted: Wanted, each: Each) -> 
         [] => return Err(Error::invalid(format!("{name} is empty"))),
         [(true, one, ..), (_, other, ..), ..] => {
             return Err(Error::invalid(format!(
-                "the sheets “{one}” and “{other}” of {name} both hold such a table; keep one"
+                "the sheets “{one}” and “{other}” of {name} both hold a table; keep one"
             )));
         }
         [first, ..] => first,
     };
     let grid = Grid::new(name, "row", header, wanted)?;
-    rows(&mut book, name, sheet, |row, number| {
-        if number > *header_number { grid.take(row, number, true, each) } else { Ok(()) }.map(|()| true)
+    rows(&mut book, name, sheet, |row, kinds, number| {
+        if number > *header_number { grid.take(row, kinds, number, each) } else { Ok(()) }.map(|()| true)
     })
 }
 
@@ -58,22 +63,29 @@ fn rows<F: Read + Seek>(
     book: &mut Xlsx<F>,
     name: &str,
     sheet: &str,
-    mut take: impl FnMut(&StringRecord, u64) -> Result<bool>,
+    mut take: impl FnMut(&StringRecord, &[Kind], u64) -> Result<bool>,
 ) -> Result<()> {
     let mut cells = book.worksheet_cells_reader(sheet).map_err(|error| damaged(name, &error))?;
-    let (mut row, mut index) = (StringRecord::new(), 0);
+    let (mut row, mut kinds, mut index) = (StringRecord::new(), Vec::new(), 0);
     loop {
         let cell = cells.next_cell().map_err(|error| damaged(name, &error))?;
         if cell.as_ref().is_none_or(|cell| cell.get_position().0 != index) {
-            if filled(&row) > 0 && !take(&row, u64::from(index) + 1)? {
+            if filled(&row) > 0 && !take(&row, &kinds, u64::from(index) + 1)? {
                 return Ok(());
             }
             row.clear();
+            kinds.clear();
         }
         let Some(cell) = cell else { return Ok(()) };
         index = cell.get_position().0;
         (row.len()..cell.get_position().1.min(MAX_COLUMNS) as usize).for_each(|_| row.push_field(""));
+        kinds.resize(row.len(), Kind::Text);
         row.push_field(&text(cell.get_value()));
+        kinds.push(match cell.get_value() {
+            DataRef::Int(_) | DataRef::Float(_) | DataRef::Bool(_) => Kind::Json,
+            DataRef::DateTime(time) if !time.is_duration() => Kind::Date,
+            _ => Kind::Text,
+        });
     }
 }
 

@@ -21,6 +21,7 @@ struct Section {
 /// A workbench adds its line here.
 const SECTIONS: &[Section] = &[
     Section { label: "Experiments", home: "/", prefixes: &["/experiments", "/import"], admin_only: false },
+    Section { label: "Tasks", home: "/tasks", prefixes: &["/tasks"], admin_only: false },
     Section { label: "Gateway", home: "/gateway/traffic", prefixes: &["/gateway"], admin_only: true },
     Section { label: "Workbench", home: "/workbench/league", prefixes: &["/workbench"], admin_only: true },
     Section { label: "Settings", home: "/settings/providers", prefixes: &["/settings"], admin_only: true },

@@ -116,7 +116,7 @@ pub fn TextArea(
 
 #[component]
 pub fn SelectField(
-    label: &'static str,
+    #[prop(into)] label: String,
     #[prop(into)] name: String,
     value: RwSignal<String>,
     choices: Vec<Choice>,
@@ -129,18 +129,22 @@ pub fn SelectField(
         <select
             node_ref=control
             name=name
-            aria-label=label
+            aria-label=label.clone()
             aria-invalid=move || error.read().is_some().then_some("true")
             on:change=move |event| value.set(event_target_value(&event))
         >
             {options(choices, &value.get_untracked())}
         </select>
     };
-    field(label.to_owned(), hint, error, control.into_any())
+    field(label, hint, error, control.into_any())
 }
 
 #[component]
 pub fn Checkbox(#[prop(into)] label: String, checked: RwSignal<bool>) -> impl IntoView {
+    tick(label, checked.into(), Callback::new(move |value| checked.set(value)))
+}
+
+pub(super) fn tick(label: String, checked: Signal<bool>, on_change: Callback<bool>) -> AnyView {
     let hydrated = use_hydrated();
     view! {
         <label class="checkbox">
@@ -149,7 +153,7 @@ pub fn Checkbox(#[prop(into)] label: String, checked: RwSignal<bool>) -> impl In
                 checked=checked.get_untracked()
                 prop:checked=move || checked.get()
                 disabled=move || !hydrated.get()
-                on:change=move |event| checked.set(event_target_checked(&event))
+                on:change=move |event| on_change.run(event_target_checked(&event))
             />
             <span>{label}</span>
         </label>

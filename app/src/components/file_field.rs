@@ -1,7 +1,8 @@
 //! A field that takes a file, by choosing or by dropping.
 
+use assay_model::{Error, Result};
 use leptos::{html, prelude::*};
-use web_sys::File;
+use web_sys::{File, FormData};
 
 use super::{Glyph, Icon, fields::field, form::claim_errors};
 
@@ -49,5 +50,21 @@ pub fn FileField(
 impl ChosenFile {
     pub fn get(self) -> Option<File> {
         self.0.get()?.files()?.get(0)
+    }
+
+    /// An error points at the field `name`, and `missing` is its message when there is no file.
+    pub fn checked(self, name: &str, missing: &str, limit_bytes: usize) -> Result<File> {
+        let file = self.get().ok_or_else(|| Error::invalid(missing).at(name))?;
+        if file.size() > limit_bytes as f64 {
+            return Err(Error::too_large("this file", limit_bytes).at(name));
+        }
+        Ok(file)
+    }
+
+    /// An upload whose one part, `file`, is the [`checked`](Self::checked) file.
+    pub fn parts(self, name: &str, missing: &str, limit_bytes: usize) -> Result<FormData> {
+        let file = self.checked(name, missing, limit_bytes)?;
+        let parts = FormData::new().and_then(|parts| parts.append_with_blob("file", &file).map(|()| parts));
+        parts.map_err(|_| Error::internal("the browser could not prepare the upload"))
     }
 }

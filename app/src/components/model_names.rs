@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::api::Query;
 
-/// Every stored model, as `PROVIDER:MODEL`. Only for what appears after hydration.
+/// Every stored model, as `PROVIDER:MODEL`. Read it only inside a `Loaded`, or after hydration.
 pub fn use_model_names() -> Signal<Vec<String>> {
     let choices = Query::new(|| ListModelChoices {});
     let names = |ModelChoices { provider, models, .. }| {

@@ -2,9 +2,9 @@
 
 use leptos::{html, prelude::*};
 
-use super::{Button, Choice, Glyph, Icon, controls::bind_value, fields::options};
+use super::{Button, Choice, Glyph, Icon, controls::bind_value, fields::options, optional_text};
 use crate::{
-    browser::use_hydrated,
+    browser::{after_typing, use_hydrated},
     location::{Address, use_address},
 };
 
@@ -110,6 +110,29 @@ pub fn SearchBox(label: &'static str, value: RwSignal<String>) -> impl IntoView 
         </label>
     }
     .into_any()
+}
+
+/// A search that is applied once typing pauses.
+#[component]
+pub fn AppliedSearch(
+    label: &'static str,
+    applied: Memo<Option<String>>,
+    apply: Callback<Option<String>>,
+) -> impl IntoView {
+    let text = RwSignal::new(applied.get_untracked().unwrap_or_default());
+    let apply = move || {
+        if optional_text(text) != applied.get() {
+            apply.run(optional_text(text));
+        }
+    };
+    after_typing(move || text.track(), apply);
+    // A link to the plain list clears the search.
+    Effect::watch(
+        move || applied.get(),
+        move |search, _, _| search.is_none().then(|| text.set(String::new())),
+        false,
+    );
+    view! { <SearchBox label value=text /> }.into_any()
 }
 
 /// The way back and forward in a paged list. A direction without a callback is at its end.

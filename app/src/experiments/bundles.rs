@@ -1,11 +1,10 @@
 //! `/experiments/:id/export` and `/import/bundle`: moving an experiment between workspaces.
 
 use assay_model::{
-    Error, MAX_BUNDLE_BYTES, Result,
+    MAX_BUNDLE_BYTES,
     experiments::{CheckExport, Experiment, ExportCheck},
 };
 use leptos::prelude::*;
-use web_sys::FormData;
 
 use super::{frame::use_opened, links};
 use crate::{
@@ -54,7 +53,7 @@ pub fn ExportPage() -> impl IntoView {
 pub fn ImportBundlePage() -> impl IntoView {
     let (address, task, file) = (use_address(), Task::new(), ChosenFile::default());
     let submit = move || {
-        let parts = parts(file);
+        let parts = file.parts("text", "choose a bundle to import", MAX_BUNDLE_BYTES);
         let send = async { upload::<Experiment>("/upload/bundle", parts?).await };
         task.spawn(send, move |experiment| address.go(links::experiment(experiment.id)));
     };
@@ -69,13 +68,4 @@ pub fn ImportBundlePage() -> impl IntoView {
         </div>
     }
     .into_any()
-}
-
-fn parts(file: ChosenFile) -> Result<FormData> {
-    let file = file.get().ok_or_else(|| Error::invalid("choose a bundle to import").at("text"))?;
-    if file.size() > MAX_BUNDLE_BYTES as f64 {
-        return Err(Error::too_large("this file", MAX_BUNDLE_BYTES).at("text"));
-    }
-    let parts = FormData::new().and_then(|parts| parts.append_with_blob("file", &file).map(|()| parts));
-    parts.map_err(|_| Error::internal("the browser could not prepare the upload"))
 }

@@ -9,8 +9,7 @@ use leptos::prelude::*;
 use super::{counts::SyntheticBadge, frame::Opened, links};
 use crate::{
     api::Task,
-    browser::after_typing,
-    components::{DeleteButton, Empty, Pager, SearchBox, optional_text},
+    components::{AppliedSearch, DeleteButton, Empty, Pager},
     format,
 };
 
@@ -23,21 +22,9 @@ pub struct Filter {
 
 #[component]
 pub fn ExperimentSearch(filter: Filter) -> impl IntoView {
-    let text = RwSignal::new(filter.value.get_untracked().search.unwrap_or_default());
     let applied = Memo::new(move |_| filter.value.get().search);
-    let apply = move || {
-        if optional_text(text) != applied.get() {
-            filter.set.run(ListExperiments { search: optional_text(text), before: None });
-        }
-    };
-    after_typing(move || text.track(), apply);
-    // A link to the plain list clears the search.
-    Effect::watch(
-        move || applied.get(),
-        move |search, _, _| search.is_none().then(|| text.set(String::new())),
-        false,
-    );
-    view! { <SearchBox label="Search by title, model or ID" value=text /> }.into_any()
+    let apply = Callback::new(move |search| filter.set.run(ListExperiments { search, before: None }));
+    view! { <AppliedSearch label="Search by title, model or ID" applied apply /> }.into_any()
 }
 
 #[component]

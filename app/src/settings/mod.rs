@@ -2,7 +2,6 @@
 
 mod key_form;
 mod keys;
-mod log_credentials;
 mod models;
 mod observer_form;
 mod observers;

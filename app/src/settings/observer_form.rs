@@ -6,12 +6,12 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::{
-    log_credentials::{CredentialFields, CredentialsDraft},
-    pairs::{PairFields, Pairs},
-};
+use super::pairs::{PairFields, Pairs};
 use crate::{
-    components::{Checkbox, Disclosure, Input, TextField, optional_text, when, whole_number},
+    components::{
+        Checkbox, CredentialFields, CredentialsDraft, Disclosure, Input, TextField, optional_text, when,
+        whole_number,
+    },
     format::or_empty,
 };
 

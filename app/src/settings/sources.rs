@@ -5,15 +5,13 @@ use assay_model::experiments::{
 };
 use leptos::prelude::*;
 
-use super::{
-    log_credentials::{CredentialFields, CredentialsDraft},
-    pairs::{PairFields, Pairs},
-};
+use super::pairs::{PairFields, Pairs};
 use crate::{
     api::{Query, Task},
     components::{
-        Badge, Button, DeleteButton, Dialog, Emphasis, Empty, Form, FormActions, Glyph, IconButton, Input,
-        Loaded, PageHeader, Table, TextField, Tone, optional_text, when,
+        Badge, Button, CredentialFields, CredentialsDraft, DeleteButton, Dialog, Emphasis, Empty, Form,
+        FormActions, Glyph, IconButton, Input, Loaded, PageHeader, Table, TextField, Tone, optional_text,
+        when,
     },
     format::or_empty,
 };

@@ -3,13 +3,13 @@
 use std::{
     fmt::Display,
     fs::File,
-    io::{self, IsTerminal, Read, Write},
-    path::Path,
+    io::{self, IsTerminal, Read, Seek, Write},
+    path::{Path, PathBuf},
 };
 
 use assay_core::json;
 use assay_model::{
-    Error, JobId, MAX_IMPORT_BYTES, Result,
+    Error, JobId, MAX_IMPORT_BYTES, MAX_TABLE_BYTES, Result,
     auth::Secret,
     jobs::{Job, JobState},
 };
@@ -149,6 +149,31 @@ fn read_line() -> Result<String> {
         .read_line(&mut line)
         .map_err(|error| Error::invalid(format!("cannot read stdin: {error}")))?;
     Ok(line)
+}
+
+/// Opens a table, which is read a row at a time. stdin is first copied, since a reader must go back in it.
+pub fn open_table(path: &Path) -> Result<File> {
+    let name = name_of(path);
+    let open = || {
+        if path.metadata().is_ok_and(|file| file.is_file()) {
+            return File::open(path);
+        }
+        let source: Box<dyn Read> =
+            if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        let mut copy = tempfile::tempfile()?;
+        io::copy(&mut source.take(MAX_TABLE_BYTES as u64 + 1), &mut copy)?;
+        copy.rewind().map(|()| copy)
+    };
+    match open().map_err(|error| Error::invalid(format!("cannot read {name}: {error}")))? {
+        file if file.metadata().is_ok_and(|file| file.len() > MAX_TABLE_BYTES as u64) => {
+            Err(Error::too_large(name, MAX_TABLE_BYTES))
+        }
+        file => Ok(file),
+    }
+}
+
+pub fn own_program() -> Result<PathBuf> {
+    std::env::current_exe().map_err(Error::internal)
 }
 
 pub fn name_of(path: &Path) -> String {

@@ -1,8 +1,6 @@
 //! `assay league`.
 
 use std::{
-    fs::File,
-    io::Cursor,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -12,7 +10,7 @@ use assay_core::{
     league::{self, VoteColumns},
 };
 use assay_model::{
-    CallId, Error, MAX_TABLE_BYTES, Result,
+    CallId, Result,
     operations::{Backend, prelude::*},
 };
 
@@ -99,16 +97,7 @@ impl Rate {
             winner: &self.winner,
             prompt: self.prompt.as_deref(),
         };
-        let name = io::name_of(&self.file);
-        // Only a plain file can be read without holding all of it.
-        let size = self.file.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
-        print(&match (size, File::open(&self.file)) {
-            (Some(size), _) if size > MAX_TABLE_BYTES as u64 => {
-                return Err(Error::too_large(name, MAX_TABLE_BYTES));
-            }
-            (Some(_), Ok(file)) => league::rate(file, &name, &columns)?,
-            _ => league::rate(Cursor::new(io::read_bytes(&self.file, MAX_TABLE_BYTES)?), &name, &columns)?,
-        })
+        print(&league::rate(io::open_table(&self.file)?, &io::name_of(&self.file), &columns)?)
     }
 }
 

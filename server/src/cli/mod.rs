@@ -16,6 +16,7 @@ mod replay;
 mod review;
 mod routes;
 mod serve;
+mod tasks;
 mod traffic;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -77,6 +78,8 @@ enum WorkspaceCommand {
         #[arg(long, value_name = "USD")]
         max_cost: Option<Money>,
     },
+    #[command(flatten)]
+    Tasks(tasks::Command),
     /// Manage providers
     #[command(subcommand)]
     Provider(providers::ProviderCommand),
@@ -154,7 +157,7 @@ async fn in_workspace(
     let folder =
         folder.ok_or_else(|| Error::invalid("there is no home folder; name a workspace with --workspace"))?;
     let database_url = std::env::var("ASSAY_DATABASE_URL").ok().filter(|url| !url.is_empty());
-    let context = local_context(crate::open_engine(folder, database_url).await?).await?;
+    let context = local_context(crate::open_engine(folder, database_url, io::own_program()?).await?).await?;
     jobs::recover_abandoned(&context.db).await?;
     let outcome = work(&context).await;
     context.close().await;
@@ -168,6 +171,7 @@ impl WorkspaceCommand {
             Self::Import(command) => command.run(context).await,
             Self::Logs(command) => command.run(context).await,
             Self::Replay(command) => command.run(context).await,
+            Self::Tasks(command) => command.run(context).await,
             Self::Bundles(command) => command.run(context).await,
             Self::Diff(command) => command.run(context).await,
             Self::Review(command) => command.run(context).await,

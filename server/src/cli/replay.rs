@@ -1,34 +1,35 @@
 //! Running replays in the foreground, and reading them afterwards.
 
-use std::{
-    convert::Infallible,
-    io::{IsTerminal, Write},
-    time::Duration,
-};
+use std::path::PathBuf;
 
 use assay_core::Context;
 use assay_model::{
-    ExperimentId, JobId, Keyword, Money, Result, RunId,
+    Error, ExperimentId, JobId, Keyword, Money, Result, RunId,
     operations::{Backend, prelude::*},
 };
 
 use super::{
-    Exit, foreground,
+    Exit,
+    foreground::{self, spent},
     io::{self, print},
+    tasks,
 };
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Replay candidates × scenarios × repeats
     Run(Start),
-    /// Run what is left of a stopped batch
+    /// Run what is left of a stopped batch or pipeline's run
     Resume {
         batch: JobId,
-        /// A new cap for the whole batch, in dollars
+        /// For a pipeline's run: the file for its last task's result
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+        /// A new cap for the whole job, in dollars
         #[arg(long, value_name = "USD")]
         max_cost: Option<Money>,
     },
-    /// Cancel a batch or a dispatch, whichever process runs it
+    /// Cancel a batch, a dispatch or a pipeline's run, whichever process runs it
     Cancel { job: JobId },
     /// List an experiment's batches, newest first
     History {
@@ -82,9 +83,18 @@ impl Command {
     pub(super) async fn run(self, context: &Context) -> Result<Exit> {
         match self {
             Self::Run(start) => start.run(context).await,
-            Self::Resume { batch: id, max_cost } => {
-                let stop = io::stop_signal()?;
+            Self::Resume { batch: id, max_cost, out } => {
+                let (stop, kind) = (io::stop_signal()?, context.get_job(GetJob { id }).await?.kind);
+                let out = match out {
+                    Some(_) if kind != JobKind::Pipeline => {
+                        return Err(Error::invalid("--out is only for a pipeline's run"));
+                    }
+                    out => out.map(tasks::Out::create).transpose()?,
+                };
                 context.resume_job(ResumeJob { id, max_cost_usd: max_cost }).await?;
+                if kind == JobKind::Pipeline {
+                    return tasks::run_in_foreground(context, id, stop, out).await;
+                }
                 run_in_foreground(context, id, stop).await
             }
             Self::Cancel { job: id } => print(&context.cancel_job(CancelJob { id }).await?),
@@ -138,19 +148,13 @@ fn announce(plan: &ReplayPlan) {
 }
 
 async fn run_in_foreground(context: &Context, id: JobId, stop: impl Future<Output = ()>) -> Result<Exit> {
-    foreground::run(context, id, stop, show_progress(context, id)).await?;
+    let progress = async || {
+        let job = context.get_job(GetJob { id }).await?;
+        Ok(format!("{} of {} runs, {} spent", job.done, job.total, spent(&job)))
+    };
+    foreground::run(context, id, stop, foreground::show_progress(progress)).await?;
     let batch = print_batch(context, id).await?;
     Ok(conclude(&batch))
-}
-
-async fn show_progress(context: &Context, id: JobId) -> Result<Infallible> {
-    let is_terminal = std::io::stderr().is_terminal();
-    loop {
-        tokio::time::sleep(Duration::from_millis(if is_terminal { 200 } else { 5_000 })).await;
-        let job = context.get_job(GetJob { id }).await?;
-        let end = if is_terminal { "\x1b[K\r" } else { "\n" };
-        let _ = write!(std::io::stderr(), "{} of {} runs, {} spent{end}", job.done, job.total, spent(&job));
-    }
 }
 
 async fn print_batch(context: &Context, id: JobId) -> Result<Batch> {
@@ -195,13 +199,5 @@ fn conclude(Batch { job, counts, simulated, .. }: &Batch) -> Exit {
         JobState::Completed if counts.failed > 0 => Exit::ChecksFailed,
         JobState::Completed => Exit::Done,
         _ => Exit::ExecutionFailed,
-    }
-}
-
-fn spent(job: &Job) -> String {
-    match (job.unpriced_calls, job.spent_usd) {
-        (0, known) => known.to_string(),
-        (_, Money::ZERO) => "an unknown amount".to_owned(),
-        (_, known) => format!("at least {known}"),
     }
 }

@@ -73,7 +73,9 @@ pub async fn demo(listen: Listen) -> Result<Exit> {
         },
     };
     let folder = tempfile::Builder::new().prefix("assay-demo-").tempdir().map_err(Error::internal)?;
-    let context = Context::command_line(crate::open_engine(folder.path().join("workspace"), None).await?);
+    let context = Context::command_line(
+        crate::open_engine(folder.path().join("workspace"), None, io::own_program()?).await?,
+    );
     let user = context
         .create_user(CreateUser { name: "demo".to_owned(), password: auth::new_token()?, role: Role::Admin })
         .await?;

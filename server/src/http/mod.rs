@@ -11,6 +11,7 @@ mod media;
 mod openapi;
 mod pages;
 mod session;
+mod tasks;
 mod upload;
 mod workbench;
 
@@ -22,7 +23,9 @@ use assay_core::{
     gateway::{Door, Gateway},
     jobs,
 };
-use assay_model::{Error, MAX_BODY_BYTES, MAX_BUNDLE_BYTES, MAX_IMPORT_BYTES, Result, auth::Secret};
+use assay_model::{
+    Error, MAX_BODY_BYTES, MAX_BUNDLE_BYTES, MAX_IMPORT_BYTES, MAX_TABLE_BYTES, Result, auth::Secret,
+};
 use axum::{
     Extension, Json, Router,
     extract::{ConnectInfo, DefaultBodyLimit, Request, State},
@@ -129,6 +132,8 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Site>>)> {
         ("/media/runs/{id}/request", get(media::request)),
         ("/media/runs/{id}/images/{index}", get(media::image)),
         ("/upload/experiment", post(upload::experiment).layer(room_for(MAX_IMPORT_BYTES))),
+        ("/upload/table", post(tasks::upload).layer(room_for(MAX_TABLE_BYTES))),
+        ("/download/results/{run}/{task}", get(tasks::download)),
         ("/upload/entries", post(upload::entries).layer(room_for(MAX_IMPORT_BYTES))),
     ]
 }

@@ -18,6 +18,7 @@ use axum::{
     },
     http::{HeaderMap, StatusCode},
 };
+use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 
 use super::{Failure, api::check_length};
 
@@ -102,12 +103,34 @@ impl Upload {
     }
 
     pub async fn next_part(&mut self) -> Result<Option<(String, Bytes)>, Error> {
-        let unreadable = |error: MultipartError| match error.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => too_large(self.limit),
-            _ => Error::invalid(format!("the upload is incomplete: {}", error.body_text())),
-        };
+        let unreadable = |error| unreadable(&error, self.limit);
         let Some(part) = self.form.next_field().await.map_err(unreadable)? else { return Ok(None) };
         Ok(Some((part.name().unwrap_or_default().to_owned(), part.bytes().await.map_err(unreadable)?)))
+    }
+
+    /// Copies the part `file` as it comes. Gives its own name, and the copy from its start.
+    pub async fn save_file(mut self, copy: std::fs::File) -> Result<(Option<String>, std::fs::File), Error> {
+        let unreadable = |error| unreadable(&error, self.limit);
+        let part =
+            self.form.next_field().await.map_err(unreadable)?.filter(|part| part.name() == Some("file"));
+        let mut part = part.ok_or_else(|| Error::invalid("the upload has no part named `file`"))?;
+        let (mut copy, mut bytes) = (tokio::fs::File::from_std(copy), 0);
+        while let Some(chunk) = part.chunk().await.map_err(unreadable)? {
+            bytes += chunk.len();
+            if bytes > self.limit {
+                return Err(too_large(self.limit));
+            }
+            copy.write_all(&chunk).await.map_err(Error::internal)?;
+        }
+        copy.flush().await.and(copy.rewind().await).map_err(Error::internal)?;
+        Ok((part.file_name().map(str::to_owned), copy.into_std().await))
+    }
+}
+
+fn unreadable(error: &MultipartError, limit: usize) -> Error {
+    match error.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => too_large(limit),
+        _ => Error::invalid(format!("the upload is incomplete: {}", error.body_text())),
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::files_under;
 
-const FEATURES: &[&str] = &["experiments", "gateway", "lab", "league"];
+const FEATURES: &[&str] = &["experiments", "gateway", "lab", "league", "tasks"];
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()

@@ -29,3 +29,4 @@ mod sources;
 mod spending;
 mod storage;
 mod support;
+mod tasks;

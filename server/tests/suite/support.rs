@@ -58,7 +58,10 @@ impl Workspace {
     }
 
     pub async fn open(&self) -> Result<Context> {
-        Ok(Context::command_line(assay::open_engine(self.path(), self.database_url.clone()).await?))
+        Ok(Context::command_line(
+            assay::open_engine(self.path(), self.database_url.clone(), env!("CARGO_BIN_EXE_assay").into())
+                .await?,
+        ))
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {

@@ -32,7 +32,7 @@ use crate::{
     db::Db,
 };
 
-pub(super) use credentials::checked_variable;
+pub use credentials::checked_variable;
 pub use models::{delete_model, discover_models, get_model, list_model_choices, list_models, set_model};
 pub use providers::{
     create_provider, delete_provider, list_presets, list_providers, test_provider, update_provider,

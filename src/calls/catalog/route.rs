@@ -38,7 +38,7 @@ pub struct Endpoint {
     /// The longest wait for the next byte.
     pub timeout: Duration,
     pub cooldowns: Arc<Cooldowns>,
-    pub(in crate::calls) base_url: String,
+    pub base_url: String,
     pub(in crate::calls) call_url: Url,
     pub(in crate::calls) headers: HeaderMap,
     pub(in crate::calls) limits: Arc<Limits>,

@@ -52,7 +52,7 @@ pub async fn import_bundle(context: &Context, ImportBundle { text }: ImportBundl
     let (author, keys) = (context.author(), own_secrets::distinct(context).await?);
     let bundle = blocking(move || {
         let mut bundle = read(&text)?;
-        own_secrets::refuse(&keys, &text, "the bundle")?;
+        keys.refuse_in(&text, "the bundle")?;
         drop(text);
         check::check(&bundle).map_err(|error| error.within("the bundle is not valid"))?;
         bundle.experiment.provenance.0.push(Provenance {

@@ -160,7 +160,7 @@ impl Executor<'_> {
         let Self { engine, job, settings, .. } = *self;
         let call = Call::new(settings.route(engine).await?, settings.protocol, body, Purpose::Replay)?;
         let call = Call { subject: Some(run.id.to_string()), headers: self.tracker.headers(run.id)?, ..call };
-        let completion = engine.calls.complete(&call, &job.budget, &job.halt).await?;
+        let completion = engine.calls.complete(&call, Some(&job.budget), &job.halt).await?;
 
         let outcome = &completion.outcome;
         let (state, results, left) = match (&outcome.result, self.is_deferred(outcome)) {

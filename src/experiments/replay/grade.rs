@@ -85,8 +85,10 @@ impl Judging<'_> {
         }
         let call = judge_call(calls.catalog.route(judge).await?, rubric.request(self.input, self.reply))?;
         // A halted job still grades the replies that it has paid for.
-        let outcome =
-            calls.complete(&Call { subject: Some(subject), ..call }, &job.budget, &job.abort).await?.outcome;
+        let outcome = calls
+            .complete(&Call { subject: Some(subject), ..call }, Some(&job.budget), &job.abort)
+            .await?
+            .outcome;
         let result = rubric.conclude(judge, outcome.result.as_ref().map_err(|error| error.message.as_str()));
         Ok(Verdict { result, outcome: Some(outcome) })
     }

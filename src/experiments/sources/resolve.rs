@@ -79,7 +79,7 @@ async fn fetch(
     let base_url = settings.base_url.as_deref().ok_or_else(|| {
         Error::invalid("it has no base URL, so it only maps files; import an export, or set its base URL")
     })?;
-    own_secrets::refuse(&own_secrets::distinct(context).await?, reference, "the reference")?;
+    own_secrets::distinct(context).await?.refuse_in(reference, "the reference")?;
     let url = locate(base_url, settings.path.as_deref(), reference)?;
     let fetched = context.calls.fetcher(base_url, &settings.credentials).await?.get(&url, LIMITS).await?;
     Ok((url, fetched))

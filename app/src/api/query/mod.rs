@@ -8,10 +8,10 @@ mod browser;
 #[cfg(feature = "ssr")]
 mod server;
 
-use std::marker::PhantomData;
+use std::{marker::PhantomData, time::Duration};
 
 use assay_model::{Operation, Result, operations::BoxFuture};
-use leptos::prelude::AnyView;
+use leptos::prelude::{AnyView, Effect, on_cleanup, set_timeout_with_handle};
 use serde::de::DeserializeOwned;
 
 #[cfg(not(feature = "ssr"))]
@@ -22,6 +22,8 @@ use super::{
     call,
     transport::{Json, decode, encode, fetch, post},
 };
+
+const POLL_PAUSE: Duration = Duration::from_secs(1);
 
 /// An operation's output as JSON text, or `None` when there was nothing to ask.
 ///
@@ -71,6 +73,17 @@ impl<T: DeserializeOwned + 'static> Query<T> {
 
     pub fn reload(self) {
         self.slot.reload();
+    }
+
+    /// Asks again, after a pause, for as long as `is_active` holds of the answer.
+    pub fn poll_while(self, is_active: fn(&T) -> bool) {
+        Effect::new(move || {
+            if self.get().as_ref().is_some_and(is_active)
+                && let Ok(timer) = set_timeout_with_handle(move || self.reload(), POLL_PAUSE)
+            {
+                on_cleanup(move || timer.clear());
+            }
+        });
     }
 
     fn of(slot: Slot) -> Self {

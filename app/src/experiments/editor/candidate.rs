@@ -9,13 +9,14 @@ use serde_json::Value;
 
 use super::{
     draft::Draft,
-    leaving::{confirm_discarding, confirm_leaving},
     preview::{Preview, preview_of},
     texts::Editor,
 };
 use crate::{
     api::{Query, Task},
-    components::{Form, FormActions, Loaded, ParameterSelect, TextArea, TextField},
+    components::{
+        Form, FormActions, Loaded, ParameterSelect, TextArea, TextField, confirm_discarding, confirm_leaving,
+    },
     experiments::{frame::use_opened, links},
     format::or_empty,
     location::{use_address, use_parameter},

@@ -4,7 +4,6 @@ mod candidate;
 mod check_draft;
 mod checks;
 mod draft;
-mod leaving;
 mod preview;
 mod scenario;
 mod texts;

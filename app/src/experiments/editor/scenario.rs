@@ -11,13 +11,12 @@ use leptos::prelude::*;
 use super::{
     checks::{Checks, ChecksBuilder},
     draft::Draft,
-    leaving::confirm_leaving,
     preview::{Preview, preview_of},
     texts::Editor,
 };
 use crate::{
     api::{Query, Task, call},
-    components::{Form, FormActions, TextField},
+    components::{Form, FormActions, TextField, confirm_leaving},
     experiments::{frame::use_opened, links},
     location::{use_address, use_parameter},
 };

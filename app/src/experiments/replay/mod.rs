@@ -7,13 +7,11 @@ mod versions;
 use assay_model::{
     Error, Result,
     checks::CheckKind,
-    experiments::{
-        CandidateRef, DEFAULT_CONCURRENCY, Experiment, PlanReplay, Replay, ReplayPlan, StartReplay,
-    },
+    experiments::{CandidateRef, DEFAULT_CONCURRENCY, Experiment, PlanReplay, Replay, StartReplay},
     jobs::DEFAULT_CAP,
     providers::{ListModelChoices, ModelChoices},
 };
-use leptos::{prelude::*, task::spawn_local};
+use leptos::prelude::*;
 
 use self::{
     model_choice::{ModelChoice, ModelFields, NoProvider},
@@ -22,8 +20,7 @@ use self::{
 };
 use super::frame::use_opened;
 use crate::{
-    api::{Query, Task, call},
-    browser::after_typing,
+    api::{Query, Task, preview},
     components::{Dialog, Form, FormActions, Input, Loaded, Notice, TextField, Tone, parsed, whole_number},
 };
 
@@ -68,11 +65,8 @@ fn ReplayForm(experiment: Experiment, providers: Vec<ModelChoices>) -> impl Into
         cap: RwSignal::default(),
     };
     let replay = Memo::new(move |_| fields.read());
-    let plan = plan_of(replay, task);
     // Start waits for the plan of exactly these fields, so that nothing is spent unannounced.
-    let unplanned = Signal::derive(move || {
-        plan.read().as_ref().is_none_or(|(planned, _)| replay.read().as_ref() != Ok(planned))
-    });
+    let (plan, unplanned) = preview(Memo::new(move |_| Ok(Some(PlanReplay(replay.get()?)))), task);
     let submit = move || {
         task.submit(replay.get().map(StartReplay), move |batch| {
             if let Some(model) = fields.model {
@@ -118,7 +112,7 @@ fn ReplayForm(experiment: Experiment, providers: Vec<ModelChoices>) -> impl Into
             </div>
             <section class="plan" class:stale=move || unplanned.get() aria-label="Plan" aria-live="polite">
                 {move || match plan.get() {
-                    Some((_, plan)) => view! { <PlanView plan /> }.into_any(),
+                    Some(plan) => view! { <PlanView plan /> }.into_any(),
                     None => {
                         view! {
                             <p class="muted">
@@ -133,23 +127,6 @@ fn ReplayForm(experiment: Experiment, providers: Vec<ModelChoices>) -> impl Into
         </Form>
     }
     .into_any()
-}
-
-/// The latest plan, with the replay that it is for. A refusal shows in the form of `task`.
-fn plan_of(replay: Memo<Result<Replay>>, task: Task) -> RwSignal<Option<(Replay, ReplayPlan)>> {
-    let plan = RwSignal::new(None);
-    let ask = move || {
-        let asked = replay.get();
-        spawn_local(async move {
-            let answer = async { Ok((asked.clone()?, call(PlanReplay(asked.clone()?)).await?)) }.await;
-            if replay.try_get_untracked() == Some(asked) {
-                task.error.set(answer.clone().err());
-                plan.set(answer.ok());
-            }
-        });
-    };
-    after_typing(move || drop(replay.get()), ask);
-    plan
 }
 
 impl Fields {

@@ -1,11 +1,9 @@
 //! The drawer of a batch, with a selector for its runs.
 
-use std::time::Duration;
-
 use assay_model::{
     JobId, RunId,
     experiments::{ListRuns, Run, RunListing, RunMedia, RunPage},
-    jobs::{GetJob, Job},
+    jobs::GetJob,
 };
 use leptos::prelude::*;
 
@@ -18,12 +16,11 @@ use crate::{
     location::{use_address, use_parameter},
 };
 
-const REFRESH_PAUSE: Duration = Duration::from_secs(1);
-
 #[component]
 pub fn RunDrawer(batch: JobId) -> impl IntoView {
     let (address, asked, from) = (use_address(), use_parameter::<RunId>("run"), use_parameter::<u32>("from"));
-    let job = followed_job(batch);
+    let job = Query::after(use_opened().experiment, move |_| Some(GetJob { id: batch }));
+    job.poll_while(|job| job.state.is_active());
     let progress = Memo::new(move |_| job.get().map(|job| (job.state, job.done)));
     let job_is_active = Memo::new(move |_| progress.get().is_some_and(|(state, _)| state.is_active()));
     let runs = Query::after(use_opened().experiment, move |_| {
@@ -72,19 +69,6 @@ pub fn RunDrawer(batch: JobId) -> impl IntoView {
         </Modal>
     }
     .into_any()
-}
-
-/// Asked for again, after a pause, for as long as it is active.
-fn followed_job(id: JobId) -> Query<Job> {
-    let job = Query::after(use_opened().experiment, move |_| Some(GetJob { id }));
-    Effect::new(move || {
-        if job.get().is_some_and(|job| job.state.is_active())
-            && let Ok(timer) = set_timeout_with_handle(move || job.reload(), REFRESH_PAUSE)
-        {
-            on_cleanup(move || timer.clear());
-        }
-    });
-    job
 }
 
 fn describe(run: &RunListing, job_is_active: bool) -> String {

@@ -15,9 +15,11 @@ const SCALE: std::ops::RangeInclusive<u8> = 1..=5;
 
 #[component]
 pub fn AnswerCard(
- runner: Runner, answer: Answer,
- /// The keyboard has rated all that is there, and waits for the next answer.
- is_awaited: StoredValue<bool>) -> impl IntoView {
+    runner: Runner,
+    answer: Answer,
+    /// The keyboard has rated all that is there, and waits for the next answer.
+    is_awaited: StoredValue<bool>,
+) -> impl IntoView {
     let hydrated = use_hydrated();
     let text = move || answer.kept.read().text.clone().unwrap_or_default();
     let remark = move || {
@@ -59,7 +61,13 @@ pub fn state_badge(state: TrialState) -> AnyView {
     view! { <Badge label=state.label() tone /> }.into_any()
 }
 
-fn criterion(runner: Runner, answer: Answer, place: usize, name: String, is_awaited: StoredValue<bool>) -> AnyView {
+fn criterion(
+    runner: Runner,
+    answer: Answer,
+    place: usize,
+    name: String,
+    is_awaited: StoredValue<bool>,
+) -> AnyView {
     let hydrated = use_hydrated();
     let rate = move |score| runner.change(answer, |kept| kept.scores.extend([(place, score)]));
     let on_key = move |event: KeyboardEvent| {

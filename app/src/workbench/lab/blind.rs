@@ -77,7 +77,11 @@ pub fn Blind(lab: Lab, on_change: Callback<()>) -> impl IntoView {
             </div>
         </Disclosure>
         <div class="columns wide-columns answers">
-            {runner.answers().into_iter().map(|answer| view! { <AnswerCard runner answer is_awaited /> }).collect_view()}
+            {runner
+                .answers()
+                .into_iter()
+                .map(|answer| view! { <AnswerCard runner answer is_awaited /> })
+                .collect_view()}
         </div>
         <TaskError task=revealing />
         <div class="row reveal">

@@ -7,25 +7,18 @@ mod report;
 mod runner;
 mod setup;
 
-use assay_model::{
-    Error,
-    lab::{GetLab, Lab},
-};
+use assay_model::lab::{GetLab, Lab};
 use leptos::prelude::*;
-use leptos_router::hooks::use_params_map;
 pub use list::LabsPage;
 
 use self::{blind::Blind, report::Report};
-use crate::{api::Query, components::Loaded};
+use crate::{api::Query, components::Loaded, location::use_id};
 
 /// `/workbench/lab/:id`.
 #[component]
 pub fn LabPage() -> impl IntoView {
-    let parameters = use_params_map();
-    let id = Memo::new(move |_| parameters.read().get_str("id")?.parse().ok());
-    let lab = Query::optional(move || {
-        id.get().map(|id| Some(GetLab { id })).ok_or_else(|| Error::not_found("this lab"))
-    });
+    let id = use_id("this lab");
+    let lab = Query::optional(move || Ok(Some(GetLab { id: id.get()? })));
     let on_change = Callback::new(move |()| lab.reload());
     let show = move |mut lab: Lab| match lab.report.take() {
         Some(report) => view! { <Report report is_saved=lab.is_saved on_change /> }.into_any(),

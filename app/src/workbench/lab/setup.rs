@@ -137,7 +137,8 @@ fn CaseFields(draft: Draft, scenes: Vec<Scene>) -> impl IntoView {
     };
     let picker = move |page: ExperimentPage| {
         // A choice that the search no longer lists would be sent unseen.
-        if !page.experiments.iter().any(|listing| listing.id.to_string() == draft.experiment.get_untracked()) {
+        if !page.experiments.iter().any(|listing| listing.id.to_string() == draft.experiment.get_untracked())
+        {
             draft.experiment.set(String::new());
         }
         let listed = page.experiments.into_iter().map(|listing| (listing.id.to_string(), listing.title));

@@ -1,12 +1,10 @@
-//! How Assay signs in to a log service: the names of variables, never their values.
+//! How Assay signs in to a log service or a table's API: the names of variables, never their values.
 
 use assay_model::experiments::SourceCredentials;
 use leptos::prelude::*;
 
-use crate::{
-    components::{Input, SelectField, TextField, optional_text, when},
-    format::or_empty,
-};
+use super::{Input, SelectField, TextField, optional_text, when};
+use crate::format::or_empty;
 
 const NONE: &str = "None";
 const TOKEN: &str = "Bearer token";

@@ -32,10 +32,10 @@ pub fn confirm_leaving(is_edited: impl Fn() -> bool + Copy + Send + Sync + 'stat
     });
 }
 
-/// What decides the form that an address shows: its path, and what it is a copy of.
-fn form_at(address: &str) -> Option<(String, Option<String>)> {
+/// What decides the form that an address shows: its path, what it starts from, and its table.
+fn form_at(address: &str) -> Option<(String, [Option<String>; 2])> {
     let url = Url::new_with_base(address, &window().location().href().ok()?).ok()?;
-    Some((url.pathname(), url.search_params().get("from")))
+    Some((url.pathname(), ["from", "table"].map(|name| url.search_params().get(name))))
 }
 
 /// The address that a click opens in this tab.

@@ -1,0 +1,106 @@
+import type { Page } from "@playwright/test";
+import type { Assay } from "../support/assay";
+import {
+  addOracle,
+  download,
+  expectNoSidewaysScroll,
+  importTable,
+  members,
+  ORACLE,
+  rows,
+  SHOPS,
+  upload,
+} from "../support/tasks";
+import { button, confirm, errorOf, expect, field, link, region, test } from "../support/test";
+
+const JARGON = /\b(pipeline|task|step|hand|operator)s?\b/i;
+
+async function start(page: Page, assay: Assay): Promise<void> {
+  await assay.open(`/tasks/duplicates?table=${await importTable(assay, SHOPS)}`);
+  await field(page, "Model").fill(ORACLE);
+  await button(page, "Find duplicates").click();
+}
+
+test("a member finds duplicates on a phone, from the upload to the download", async ({ page, assay }) => {
+  await addOracle(assay);
+  const member = { name: "member", password: "another long password" };
+  await assay.call("create_user", { ...member, role: "member" });
+  await assay.call("sign_in", member);
+  await page.setViewportSize({ width: 390, height: 800 });
+
+  await assay.open("/");
+  await link(page, "Tasks").click();
+  await expect(page.getByText("No pipelines yet")).toBeVisible();
+  await link(page, "Find duplicates").click();
+  await upload(page, SHOPS);
+  await expect(rows(page, "Preview")).toHaveCount(7);
+  await assay.open(page.url());
+  await expect(field(page, "Key column")).toHaveValue("id");
+  await expect(field(page, "id")).toHaveCount(0);
+  await expect(field(page, "city")).toBeChecked();
+
+  await field(page, "Model").fill("oracle");
+  await expect(errorOf(field(page, "Model"))).toContainText("PROVIDER:MODEL");
+  await expect(button(page, "Find duplicates")).toBeDisabled();
+  await field(page, "Model").fill(ORACLE);
+  await expect(region(page, "Price")).toContainText(/Calls\s*\d.*Estimated cost\s*\$.*Cap\s*\$5\.00/);
+  expect(await page.getByRole("main").innerText()).not.toMatch(JARGON);
+  await expectNoSidewaysScroll(page);
+  await button(page, "Find duplicates").click();
+
+  await expect(region(page, "Progress")).toContainText(/Completed.*Simulated/);
+  await assay.open(page.url());
+  await expect(region(page, "Outcome")).toContainText(/Groups of duplicates\s*2\s*Rows in them\s*5/);
+  await expect(members(page, 0)).toHaveText([/s1/, /s3/, /s6/]);
+  await expect(members(page, 1)).toHaveText([/s2/, /s5/]);
+  await expect(page.getByRole("rowgroup", { name: "On their own" })).toContainText("Walrus <b>Tools</b>");
+  expect(await page.getByRole("main").innerText()).not.toMatch(JARGON);
+  await expectNoSidewaysScroll(page);
+
+  const lines = (await download(page, link(page, "Download"))).trim().split(/\r?\n/);
+  expect(lines).toHaveLength(8);
+  expect(lines[0]).toBe("id,name,city,cluster,status");
+  expect(lines[1]).toMatch(/^s1,"Acme, Inc\.",Oslo,.+,matched$/);
+});
+
+test("rows that an invalid answer left unchecked are marked, and can be checked", async ({ page, assay }) => {
+  await addOracle(assay, [{ model: "oracle", times: 1, text: "I would rather not." }]);
+  await start(page, assay);
+  await expect(page.getByText(/The check of \d+ rows is unfinished/)).toBeVisible();
+  await expect(rows(page, "Groups").getByText("Unchecked").first()).toBeVisible();
+
+  await button(page, "Check them").click();
+  await expect(region(page, "Outcome")).toContainText(/Groups of duplicates\s*2.*Unchecked rows\s*0/);
+  await expect(button(page, "Check them")).toHaveCount(0);
+});
+
+test("a search for duplicates survives a reload, and can be cancelled", async ({ page, assay }) => {
+  await addOracle(assay, [{ model: "oracle", delay_ms: 60_000 }]);
+  await start(page, assay);
+  await expect(region(page, "Progress")).toContainText("Running");
+  await assay.open(page.url());
+  await expect(page.getByText(/calls? made of about \d/)).toBeVisible();
+  await button(page, "Cancel").click();
+  await expect(region(page, "Progress")).toContainText("Cancelled");
+  await expect(button(page, "Resume")).toBeEnabled();
+});
+
+test("a ragged table is named, and a good one is previewed and deleted", async ({ page, assay }) => {
+  await assay.open("/tasks/tables");
+  await upload(page, "id,name\n1,Acme\n2,Heron,Bergen\n");
+  await expect(page.getByRole("alert")).toContainText(/line 3/i);
+  await upload(page, SHOPS);
+  await expect(rows(page, "Preview")).toHaveCount(7);
+
+  await link(page, "All tables").click();
+  await button(page, "Add a connector").click();
+  await field(page, "Name").fill("Missing");
+  await field(page, "Path").fill("missing.csv");
+  await button(page, "Connect").click();
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("missing.csv");
+  await button(page, "Cancel").click();
+
+  await expect(rows(page, "Tables")).toHaveText([/shops.*CSV.*7 rows, 3 columns/]);
+  await confirm(page, /^Delete table/);
+  await expect(page.getByText("No tables yet")).toBeVisible();
+});
