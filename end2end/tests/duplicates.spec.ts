@@ -64,7 +64,7 @@ test("a member finds duplicates on a phone, from the upload to the download", as
 });
 
 test("rows that an invalid answer left unchecked are marked, and can be checked", async ({ page, assay }) => {
-  await addOracle(assay, [{ model: "oracle", times: 1, text: "I would rather not." }]);
+  await addOracle(assay, [{ model: "oracle", times: 3, text: "I would rather not." }]);
   await start(page, assay);
   await expect(page.getByText(/The check of \d+ rows is unfinished/)).toBeVisible();
   await expect(rows(page, "Groups").getByText("Unchecked").first()).toBeVisible();

@@ -82,7 +82,7 @@ test("Stop cancels a lab's live trial and its queue", async ({ page, assay }) =>
   await button(page, "Stop").click();
   await expect(answers(page)).toHaveText([/Stopped/, /Stopped/, /Stopped/, /Stopped/]);
   await expect(page.getByRole("radio")).toHaveCount(0);
-  await expect.poll(async () => (await assay.call<{ calls: number }>("get_usage")).calls).toBe(1);
+  await expect.poll(async () => (await assay.call<{ blind_calls: number }>("get_usage")).blind_calls).toBe(1);
   await button(page, "Reveal the models").click();
   await expect(rows(page, "Measurements")).toHaveCount(4);
 });

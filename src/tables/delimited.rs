@@ -45,6 +45,8 @@ pub fn read(head: &[u8], whole: impl Read, name: &str, wanted: Wanted, each: Eac
         }
         is_past_header = is_past_header || row == header;
     }
+    // A single column shows no separator, so the usual one is for what is added to it.
+    let separator = if header.len() > 1 { separator } else { b',' };
     Ok(Style { format: if separator == b'\t' { TableFormat::Tsv } else { TableFormat::Csv }, separator })
 }
 

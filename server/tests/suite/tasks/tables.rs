@@ -33,7 +33,6 @@ async fn a_bad_table_is_named_and_leaves_nothing() {
             "name,city\nTea,Leeds\nJam,Hull,York\nPie,Bath\n",
             "line 3 of t.csv has 3 cells, but the header has 2",
         ),
-        ("name\nTea\nJam, plum\nPie\n", "line 3 of t.csv has 2 cells"),
         (&long, "line 1202 of t.csv has 1 cell"),
         ("name,name\nTea,Jam\n", "two columns named `name`"),
         ("name,city\n", "no rows under a header"),
@@ -56,6 +55,9 @@ async fn results_go_back_in_the_tables_format_with_its_cells_unchanged() {
     let app = TestApp::plain().await;
     let run = app.run_tasks("name;note\n Tea ;=1+1\n\"a;b\";007\n", keep_all()).await;
     assert_eq!(app.result(&run, "").await, "\u{feff}name;note;status\n Tea ;=1+1;done\n\"a;b\";007;done\n");
+
+    let list = app.run_tasks("name\nTea\nJam, plum\n", keep_all()).await;
+    assert_eq!(app.result(&list, "").await, "name,status\nTea,done\n\"Jam, plum\",done\n");
 
     let typed = "{\"name\":\"=SUM(A1)\",\"size\":1.50,\"tags\":[\"a\"],\"new\":true}\n{\"name\":\"Jam\",\"size\":null}\n";
     let run = app.run_tasks(typed, keep_all()).await;

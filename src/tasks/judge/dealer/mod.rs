@@ -66,6 +66,12 @@ struct Order {
     may_split: bool,
 }
 
+impl Table {
+    fn retire(&mut self, hand: &[Unit]) {
+        hand.iter().for_each(|&unit| self.retired[unit as usize] = true);
+    }
+}
+
 impl Dealer<'_> {
     pub async fn play<S: Strategy>(mut self, mut strategy: S) -> Result<Played<S>> {
         let mut table = self.recall().await?;
@@ -80,12 +86,10 @@ impl Dealer<'_> {
                 Ok((strategy, hands))
             })
             .await?;
-            let mut is_new = false;
-            for hand in hands {
-                is_new |= self.place(&mut table, Order { hand, may_split: true });
-            }
+            let is_done = hands.is_empty();
+            hands.into_iter().for_each(|hand| self.place(&mut table, Order { hand, may_split: true }));
             // Another run's new judgments can change the course. What was bought on the old one still counts.
-            if (!is_new || !table.to_buy.is_empty()) && !table.own.is_empty() {
+            if (is_done || !table.to_buy.is_empty()) && !table.own.is_empty() {
                 table
                     .to_buy
                     .drain(..)
@@ -96,8 +100,8 @@ impl Dealer<'_> {
                 }
                 continue;
             }
-            if !is_new || self.job.halt.is_cancelled() {
-                break is_new;
+            if is_done || self.job.halt.is_cancelled() {
+                break !is_done;
             }
             while !table.to_buy.is_empty() && !self.job.halt.is_cancelled() {
                 self.buy(&mut table, &asker, &reached).await?;
@@ -142,18 +146,14 @@ impl Dealer<'_> {
         runs::save_step(db.into(), run, self.step).await.map(|()| table)
     }
 
-    /// False for a hand that has been dealt before.
-    fn place(&self, table: &mut Table, order: Order) -> bool {
+    fn place(&self, table: &mut Table, order: Order) {
         let digests = self.units.digests(&order.hand);
-        let own = table.own.remove(&digests);
-        if !table.dealt.insert(digests) {
-            return false;
+        match (table.own.remove(&digests), table.dealt.insert(digests)) {
+            (Some(saved), true) => self.take(table, order, saved),
+            (None, true) => table.to_buy.push(order),
+            // Only a hand whose answer was invalid comes up again.
+            (_, false) => table.retire(&order.hand),
         }
-        match own {
-            Some(saved) => self.take(table, order, saved),
-            None => table.to_buy.push(order),
-        }
-        true
     }
 
     fn take(&self, table: &mut Table, order: Order, saved: Saved) {
@@ -167,7 +167,7 @@ impl Dealer<'_> {
                     self.place(table, Order { hand: hand.to_vec(), may_split: false });
                 }
             }
-            _ => order.hand.iter().for_each(|&unit| table.retired[unit as usize] = true),
+            _ => table.retire(&order.hand),
         }
     }
 

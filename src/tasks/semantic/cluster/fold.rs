@@ -15,8 +15,10 @@ const ECHO_OF_SAME: f64 = 0.3;
 const ECHO_OF_DIFFERENT: f64 = 0.7;
 /// Two clusters of several members join only on a "same" for this many different pairs.
 const BRIDGE_PAIRS: usize = 4;
-/// An untested join must be expected to make fewer wrong pairs than this.
-const ACCEPTED_DOUBT: f64 = 0.005;
+/// Where one hand is all that joins them, a greater chance of being wrong calls for a second.
+const ACCEPTED_DOUBT: f64 = 0.01;
+/// In log-odds. It only orders the links, so that a lone one comes up after the clusters at its ends have formed.
+const CORROBORATION: f32 = 2.0;
 
 pub struct Clusters {
     /// Each unit's cluster, named by one of its members.
@@ -76,7 +78,8 @@ impl Clustering {
         let mut links: Vec<(f32, (Unit, Unit))> = links
             .map(|link| {
                 let before = self.odds.before(&self.index, link.units, link.similarity);
-                ((before + self.odds.of_answer(link.similarity, link.same)) as f32, link.units)
+                let own = (before + self.odds.of_answer(link.similarity, link.same)) as f32;
+                (own + CORROBORATION * self.corroboration(link.units), link.units)
             })
             .collect();
         links.par_sort_unstable_by(surest_first);
@@ -110,6 +113,19 @@ impl Clustering {
         close.into_iter().for_each(|(prior, units)| weigh(&mut clusters, units, Some(prior)));
         links.into_iter().for_each(|(_, units)| weigh(&mut clusters, units, None));
         clusters
+    }
+
+    /// From -2 to 2: the partners of either unit that are said to be the other's too, less those that are said not to be.
+    fn corroboration(&self, (one, other): (Unit, Unit)) -> f32 {
+        let through = |near: Unit, far: Unit| {
+            let partners =
+                self.evidence.about(near, move |unit| unit != far).filter(|(_, said)| said.same.is_some());
+            let seconds = partners.take(4).filter_map(move |(_, said)| {
+                self.evidence.about(far, move |unit| unit == said.units.1).next()
+            });
+            seconds.map(|(_, said)| if said.same.is_some() { 1.0 } else { -1.0 })
+        };
+        through(one, other).chain(through(other, one)).sum::<f32>().clamp(-2.0, 2.0)
     }
 
     /// Each hand has one vote, however many of the two clusters' members it held. `closest` is the prior log-odds
@@ -155,12 +171,12 @@ impl Clustering {
         let doubt = chance(-log_odds);
         let is_thin = match (clusters.members(smaller).len(), clusters.members(larger).len()) {
             (1, 1) => false,
-            (1, size) => pairs < 2 && doubt * size as f64 > ACCEPTED_DOUBT,
+            (1, _) => pairs < 2,
             _ => {
                 pairs < BRIDGE_PAIRS
                     || rests_on_one(|units| units.0)
                     || rests_on_one(|units| units.1)
-                    || (sames < 2 && doubt > 2.0 * ACCEPTED_DOUBT)
+                    || (sames < 2 && doubt > ACCEPTED_DOUBT)
             }
         };
         Tally { sames, differents, log_odds, is_thin }
