@@ -97,3 +97,12 @@ CREATE TABLE step_judgments (
     PRIMARY KEY (run_id, task, judgment_id)
 );
 CREATE INDEX step_judgments_by_judgment ON step_judgments (judgment_id);
+
+-- Steps that are asking a model now. A later one with the same context and rows waits for their judgments.
+CREATE TABLE step_turns (
+    run_id TEXT PRIMARY KEY REFERENCES pipeline_runs ON DELETE CASCADE,
+    turn BIGINT NOT NULL,
+    context TEXT NOT NULL,
+    -- The digests of some of its rows.
+    some_rows TEXT NOT NULL
+);

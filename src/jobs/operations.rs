@@ -41,6 +41,10 @@ pub async fn resume_job(context: &Context, input: ResumeJob) -> Result<Job> {
         return Err(Error::conflict(format!("the job {} {cause}", job.id)));
     }
     let cap = Cap::new(input.max_cost_usd.or(job.cap_is_explicit.then_some(job.cap_usd)));
+    if cap.amount < job.spent_usd {
+        let message = format!("the cap is for the whole job, which has spent {} already", job.spent_usd);
+        return Err(Error::invalid(message).at("max_cost_usd"));
+    }
     work_for(job.kind).check_resume(context, &job, cap).await?;
 
     let job = store::requeue(&context.db, job.id, cap).await?.ok_or_else(is_running)?;

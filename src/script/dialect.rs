@@ -136,6 +136,9 @@ pub fn explain(error: &starlark::Error, code: &str) -> String {
         None if said.contains("(iter)") && said.contains("`str") => {
             at_line(error, "a text cannot be looped over; use `text.elems()`")
         }
+        None if said.starts_with("Key ") => {
+            at_line(error, &said.replacen("Key", "the column or entry", 1).replace('"', ""))
+        }
         None => at_line(error, &assay_model::checks::excerpt(said.lines().next().unwrap_or_default())),
     }
 }

@@ -39,7 +39,12 @@ pub fn read_lines(text: impl BufRead, name: &str, wanted: Wanted, each: Each) ->
     while let Some(object) = objects.next() {
         let object = object.map_err(|error| invalid(name, &error))?;
         let may_wrap = match wanted.required {
-            0 => records.count == 0 && objects.peek().is_none(),
+            0 => {
+                records.count == 0
+                    && !name.ends_with(".jsonl")
+                    && !name.ends_with(".ndjson")
+                    && objects.peek().is_none()
+            }
             _ => !wanted.are_in(object.keys().map(String::as_str)),
         };
         match only_list(&object).filter(|_| may_wrap) {

@@ -8,7 +8,7 @@ use csv::StringRecord;
 
 use super::{
     Each, Kind, Wanted,
-    grid::{Grid, HEAD_ROWS, filled, find_header},
+    grid::{Grid, HEAD_ROWS, check_titles, filled, find_header},
 };
 
 /// Excel's own limit.
@@ -32,6 +32,9 @@ pub fn read<F: Read + Seek>(file: F, name: &str, wanted: Wanted, each: Each) -> 
             Ok(head.len() < HEAD_ROWS)
         })?;
         if let Some((position, (has_names, ..))) = find_header(&head, wanted, true) {
+            if !has_names && position > 0 && head.len() > position + 1 {
+                check_titles(name, &head, position)?;
+            }
             found.push((
                 has_names || (wanted.required == 0 && head.len() > position + 1),
                 sheet,
@@ -39,6 +42,10 @@ pub fn read<F: Read + Seek>(file: F, name: &str, wanted: Wanted, each: Each) -> 
                 numbers[position],
             ));
         }
+    }
+    // Beside a table, a sheet of one column is its notes.
+    if found.iter().any(|sheet| sheet.0 && filled(&sheet.2) > 1) {
+        found.retain(|sheet| filled(&sheet.2) > 1);
     }
     if found.iter().any(|sheet| sheet.0) {
         found.retain(|sheet| sheet.0);
@@ -83,22 +90,33 @@ fn rows<F: Read + Seek>(
         row.push_field(&text(cell.get_value()));
         kinds.push(match cell.get_value() {
             DataRef::Int(_) | DataRef::Float(_) | DataRef::Bool(_) => Kind::Json,
-            DataRef::DateTime(time) if !time.is_duration() => Kind::Date,
+            DataRef::DateTime(_) => Kind::Date,
             _ => Kind::Text,
         });
     }
 }
 
-/// A date is written with its year first.
+/// A date is written with its year first, and a time or a duration as hours, minutes and seconds.
 fn text(value: &DataRef) -> String {
-    match value {
-        DataRef::DateTime(time) if !time.is_duration() => match time.to_ymd_hms_milli() {
-            (year, month, day, 0, 0, 0, _) => format!("{year:04}-{month:02}-{day:02}"),
-            (year, month, day, hour, minute, second, _) => {
-                format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
-            }
-        },
-        other => Data::from(other.clone()).to_string(),
+    let DataRef::DateTime(time) = value else { return Data::from(value.clone()).to_string() };
+    let clock = |milliseconds: u64| {
+        let (seconds, fraction) = (milliseconds / 1_000, format!(".{:03}", milliseconds % 1_000));
+        format!(
+            "{:02}:{:02}:{:02}{}",
+            seconds / 3_600,
+            seconds / 60 % 60,
+            seconds % 60,
+            fraction.trim_end_matches(".000")
+        )
+    };
+    let (milliseconds, (year, month, day, ..)) =
+        ((time.as_f64().abs() * 86_400e3).round() as u64, time.to_ymd_hms_milli());
+    match milliseconds % 86_400_000 {
+        _ if time.is_duration() || time.as_f64() < 1.0 => {
+            format!("{}{}", if time.as_f64() < 0.0 { "-" } else { "" }, clock(milliseconds))
+        }
+        0 => format!("{year:04}-{month:02}-{day:02}"),
+        of_day => format!("{year:04}-{month:02}-{day:02} {}", clock(of_day)),
     }
 }
 

@@ -18,7 +18,7 @@ const EXACT_DIGITS: usize = 15;
 pub struct Cell<'a> {
     pub kind: Kind,
     pub text: &'a str,
-    /// It came from a CSV file just like this, so it goes back to one untouched, even if it looks like a formula.
+    /// It goes back to the kind of file that it came from, so it is untouched, even if it looks like a formula.
     pub is_verbatim: bool,
 }
 
@@ -124,15 +124,20 @@ impl<'a> Cell<'a> {
     }
 
     fn put(&self, sheet: &mut Worksheet, row: u32, column: u16) -> Result<(), XlsxError> {
-        let is_exact =
-            self.text.contains('.') || self.text.bytes().filter(u8::is_ascii_digit).count() <= EXACT_DIGITS;
+        let is_exact = self.is_verbatim
+            || self.text.contains('.')
+            || self.text.bytes().filter(u8::is_ascii_digit).count() <= EXACT_DIGITS;
         let number = self.text.parse::<f64>().ok().filter(|number| is_exact && number.is_finite());
         let date = (self.kind == Kind::Date).then(|| ExcelDateTime::parse_from_str(self.text).ok()).flatten();
         match (self.kind, number, self.text.parse(), date) {
             (Kind::Json, Some(number), ..) => sheet.write_number(row, column, number),
             (Kind::Json, _, Ok(truth), _) => sheet.write_boolean(row, column, truth),
             (.., Some(date)) => {
-                let pattern = if self.text.contains(':') { "yyyy-mm-dd hh:mm:ss" } else { "yyyy-mm-dd" };
+                let pattern = match (self.text.contains('-'), self.text.contains(':')) {
+                    (true, true) => "yyyy-mm-dd hh:mm:ss",
+                    (true, false) => "yyyy-mm-dd",
+                    (false, _) => "[hh]:mm:ss",
+                };
                 sheet.write_datetime_with_format(row, column, date, &Format::new().set_num_format(pattern))
             }
             _ => sheet.write_string(row, column, self.text),

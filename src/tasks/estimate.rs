@@ -14,7 +14,7 @@ use super::{
     graph::{Graph, Task, with_ancestors},
     judge::{EMBEDDING_HAND, Form, hand_size},
     pipelines,
-    semantic::most_hands,
+    semantic::{cluster, index::EXHAUSTIVE_UNITS, most_hands},
 };
 use crate::{
     Context,
@@ -121,7 +121,7 @@ pub fn calls(task: &Task, units: usize, hand_size: usize) -> [u32; 3] {
     let limit = task.number("max_passes");
     let passes = match task.spec.kind {
         Operator::SemCluster => [0.5, 1.4],
-        Operator::SemTaxonomy | Operator::SemHierarchy => [4.0, 8.0],
+        Operator::SemTaxonomy | Operator::SemHierarchy => [4.0, 10.0],
         Operator::SemSort if task.whole("top_k") > 0 => {
             [1.1, (2.0 + 14.0 * task.number("top_k") / units as f64).min(11.0)]
         }
@@ -130,6 +130,15 @@ pub fn calls(task: &Task, units: usize, hand_size: usize) -> [u32; 3] {
     };
     if units <= hand_size {
         return [u32::from(units > 1); 3];
+    }
+    if task.spec.kind.is_indexed() && units <= EXHAUSTIVE_UNITS {
+        let meeting = (units * units).div_ceil(hand_size * (hand_size - 1));
+        return [
+            units.div_ceil(hand_size),
+            meeting,
+            cluster::most_calls(units, hand_size, limit).max(meeting),
+        ]
+        .map(count);
     }
     let [low, likely] =
         passes.map(|passes: f64| (units as f64 * passes.min(limit) / hand_size as f64).ceil() as usize);

@@ -170,6 +170,9 @@ pub async fn validate(context: &Context, spec: &PipelineSpec, table: &DataTable)
                 Vec::new()
             };
             rows.truncate(TRIAL_ROWS);
+            task.key
+                .into_iter()
+                .for_each(|key| rows.iter_mut().for_each(|row| row.key = row.text(key).into()));
             let program = context.script_host.clone();
             blocking(move || steps::try_function(&program, &setup, &rows))
                 .await

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{DataTable, Function, Operator, PipelineRun, Setting, Step};
-use crate::{JobId, Money, PipelineId, TableId, Timestamp, providers::ModelRef};
+use crate::{JobId, Money, PipelineId, TableId, Timestamp, jobs::JobState, providers::ModelRef};
 
 pub const MAX_TASKS: usize = 50;
 
@@ -87,7 +87,12 @@ records! {
     pub struct PipelineListing {
         pub id: PipelineId,
         pub name: String,
+        pub table: TableId,
         pub table_name: String,
+        /// Of any version.
+        pub latest_run: Option<(JobId, JobState)>,
+        /// It is what [`PipelineSpec::for_duplicates`] makes.
+        pub finds_duplicates: bool,
         pub version: u32,
         pub is_declared: bool,
         pub operators: Vec<Operator>,

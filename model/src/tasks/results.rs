@@ -43,7 +43,7 @@ keywords! {
 keywords! {
     /// Why two rows are in one cluster, or are not. The first four are merges.
     pub enum PairReason as "reason" {
-        Contracted = "contracted", "An earlier step contracted them as exact duplicates";
+        Contracted = "contracted", "They were contracted earlier, as exact duplicates";
         Identical = "identical", "They are the same in every column that the model sees";
         Judged = "judged", "The model judged them the same";
         Implied = "implied", "Other rows link them";
@@ -53,9 +53,9 @@ keywords! {
         Doubted = "doubted", "The model judged them the same, but such answers on rows like these are more often wrong";
         ThinBridge = "thin_bridge", "The model judged them the same, but no other members confirmed it";
         Gated = "gated", "The gate kept them from the model";
-        Unlikely = "unlikely", "They were candidates, but too unlikely a match to ask about";
+        Unlikely = "unlikely", "They are somewhat alike, but too unlikely a match to ask about";
         Incomplete = "incomplete", "The work on them is unfinished";
-        NoCandidate = "no_candidate", "The index did not pair them";
+        NoCandidate = "no_candidate", "They have too little in common to be compared";
     }
 }
 
@@ -83,6 +83,8 @@ records! {
     pub struct PairExplanation {
         pub is_merged: bool,
         pub reason: PairReason,
+        /// The two rows, with every column but the key and the cluster.
+        pub rows: Vec<HandRow>,
         /// From 0 to 1, where the index paired them.
         pub similarity: Option<f32>,
         /// The hands that held both.

@@ -80,6 +80,8 @@ records! {
         pub unchecked_rows: u32,
         /// Of SemCluster: the clusters of two rows or more, and the rows in them.
         pub clusters: Option<(u32, u32)>,
+        /// Of SemCluster: rows that read as unique without the model having seen them, since no other row is like them in words.
+        pub unshown_rows: u32,
         /// Of an index: its pairs, and how many of them the gate let through.
         pub candidates: Option<(u64, u64)>,
         /// The same for the same rows.

@@ -65,7 +65,7 @@ pub async fn recorded() -> Result<()> {
         let own: Vec<_> = own
             .map(|[left, right, _, answer]| ((units[left.as_str()], units[right.as_str()]), answer == "1"))
             .collect();
-        let settings = Settings { hand_size: 12, confidence_threshold: 0.5, min_yield: 0.5, max_passes: 2.4 };
+        let settings = Settings { hand_size: 12, confidence_threshold: 0.5, min_yield: 0.7, max_passes: 2.4 };
         let (mut clustering, mut closure) =
             (Clustering::new(bench.index(20), None, settings)?, UnionFind::new(units.len()));
         clustering.learn(

@@ -62,9 +62,23 @@ pub async fn read(
     spool: &mut Spool,
 ) -> Result<(Option<u64>, Option<String>)> {
     let first = checked_url(&settings.url)?;
-    let api =
+    let mut api =
         Api { settings, fetcher: engine.calls.fetcher(first.as_str(), &settings.credentials).await?, first };
     let (mut url, mut page) = (api.first.clone(), api.get(&api.first).await?);
+    // An API may count its pages from 0, and then its page 1 is not the first.
+    let is_unnumbered =
+        settings.paging == Paging::Page && api.first.query_pairs().all(|(name, _)| name != api.parameter());
+    if is_unnumbered && api.get(&api.with("1")).await?.rows != page.rows {
+        api.first = api.with("0");
+    }
+    for (field, pointer) in [("next_at", &settings.next_at), ("total_at", &settings.total_at)] {
+        if let Some(pointer) = pointer.as_ref().filter(|pointer| page.answer.pointer(pointer).is_none()) {
+            let message = format!(
+                "the first answer has nothing at {pointer}; correct that, or choose no paging if one answer holds everything"
+            );
+            return Err(Error::invalid(message).at(field));
+        }
+    }
     let total = settings.total_at.as_ref().and_then(|pointer| page.answer.pointer(pointer)?.as_u64());
     let mut add = |rows: &[Value]| rows.iter().try_for_each(|row| spool.add(&row.to_string()));
     let size = page.rows.len() as u64;
@@ -100,7 +114,13 @@ pub async fn read(
         rows += page.rows.len() as u64;
         let is_last = total.is_some_and(|total| rows >= total);
         let Some(next) = api.next(&url, &page, number, rows)?.filter(|_| !is_last) else {
-            return Ok((Some(rows), None));
+            return match total.filter(|&total| rows < total) {
+                Some(total) => Err(Error::invalid(format!(
+                    "the API says that it has {total} rows, but its pages gave {rows}; check the paging"
+                ))
+                .at("paging")),
+                None => Ok((Some(rows), None)),
+            };
         };
         (page, url) = (api.get(&next).await?, next);
     }

@@ -1,9 +1,11 @@
 //! The order in which tasks can run.
 
+use std::collections::BTreeSet;
+
 use assay_model::{
     Error, Result,
     checks::excerpt,
-    tasks::{PipelineSpec, TaskSpec},
+    tasks::{Operator, PipelineSpec, TaskSpec},
 };
 
 use super::{Faults, task::fault};
@@ -21,6 +23,21 @@ pub(super) fn dependency_order<'a>(spec: &'a PipelineSpec, faults: &mut Faults) 
                 "after",
                 format_args!("there is no task `{}` to read from", excerpt(unknown)),
             )));
+        }
+    }
+    // A contracted row stands for several, so it has no one partner in a branch that was not contracted alike.
+    let contractions = |id: &String| {
+        let contracts = with_ancestors(spec, id).into_iter().filter(|task| task.kind == Operator::Contract);
+        BTreeSet::from_iter(contracts.map(|task| task.id.as_str()))
+    };
+    for task in &spec.tasks {
+        for pair in task.after.windows(2) {
+            if let Some(odd) = contractions(&pair[0]).symmetric_difference(&contractions(&pair[1])).next() {
+                let message = format!(
+                    "only some of what it joins is contracted by `{odd}`; contract before the branches part, or after they join"
+                );
+                faults.note::<()>(Err(fault(task, "after", message)));
+            }
         }
     }
     let (mut ordered, mut waiting): (Vec<&TaskSpec>, Vec<&TaskSpec>) =

@@ -25,6 +25,7 @@ pub struct Task {
     pub input: Vec<String>,
     /// The places in `input` that it works on.
     pub chosen: Vec<usize>,
+    pub key: Option<usize>,
     /// What it adds comes last.
     pub output: Vec<String>,
     settings: BTreeMap<String, Setting>,
@@ -67,7 +68,14 @@ impl Task {
             taken.push(name.clone());
             output.push(name);
         }
-        Self { spec: spec.clone(), input, chosen, output, settings }
+        Self {
+            spec: spec.clone(),
+            key: input.iter().position(|column| Some(column.as_str()) == key),
+            input,
+            chosen,
+            output,
+            settings,
+        }
     }
 
     /// 0 for a parameter that its operator lacks.

@@ -2,6 +2,7 @@
 
 use assay_model::{
     Keyword,
+    conversation::Protocol,
     tasks::{FieldSpec, FieldType, Operator, TaskSpec},
 };
 use serde_json::{Value, json};
@@ -83,10 +84,15 @@ impl Form {
         format!("{ROWS} {rule} Answer with JSON only: {example}. {SURENESS}")
     }
 
-    /// It keeps to what strict structured output allows: every key required, and no bounds.
-    pub fn schema(&self, rows: usize) -> Value {
+    /// It keeps to what strict structured output allows: every key required, and no bounds but a list's length.
+    /// Messages refuses even that.
+    pub fn schema(&self, rows: usize, protocol: Protocol) -> Value {
         let id = json!({ "type": "string", "enum": Vec::from_iter((1..=rows).map(|id| id.to_string())) });
         let list = |items: Value| json!({ "type": "array", "items": items });
+        let one_for_each = |items: Value| match protocol {
+            Protocol::Messages => list(items),
+            _ => json!({ "type": "array", "items": items, "minItems": rows, "maxItems": rows }),
+        };
         let sure = |own: Vec<(&str, Value)>| {
             object(own.into_iter().chain([
                 ("confidence", json!({ "type": "number" })),
@@ -98,7 +104,7 @@ impl Form {
             Self::Relations => {
                 return object([("relations", list(sure(vec![("narrower", id.clone()), ("broader", id)])))]);
             }
-            Self::Ranking => return sure(vec![("ranking", list(id))]),
+            Self::Ranking => return sure(vec![("ranking", one_for_each(id))]),
             Self::Verdicts | Self::Embeddings => json!({ "type": "boolean" }),
             Self::Labels(labels) => json!({ "type": "string", "enum": labels }),
             Self::Fields(fields) => object(fields.iter().map(|field| {
@@ -110,7 +116,7 @@ impl Form {
                 (field.name.as_str(), json!({ "anyOf": [own, { "type": "null" }] }))
             })),
         };
-        object([("rows", list(sure(vec![("id", id), (self.name(), answer)])))])
+        object([("rows", one_for_each(sure(vec![("id", id), (self.name(), answer)])))])
     }
 
     pub fn usual_tokens_per_row(&self) -> usize {

@@ -11,10 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Form;
-use crate::{
-    json,
-    judging::{after_thinking, unfenced},
-};
+use crate::{json, judging::after_thinking};
 
 /// Why an answer is invalid. It reads on from "the answer".
 type Reading<T> = Result<T, String>;
@@ -26,10 +23,9 @@ pub fn json_in(reply: &Reply) -> Reading<Value> {
     }
     let text = reply.text();
     let text = after_thinking(&text);
-    // Without structured output, models like to introduce their one fenced block.
-    let fenced = text.find("```").zip(text.rfind("```")).filter(|_| !text.starts_with('{'));
-    let text = fenced.map_or(text, |(start, end)| unfenced(&text[start..end + 3]));
-    json::parse(text, "it").map_err(|_| "is not JSON".to_owned())
+    // Without structured output, models like to put words or a fence around their one object.
+    let object = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
+    json::parse(object.unwrap_or(text), "it").map_err(|_| "is not JSON".to_owned())
 }
 
 impl Form {

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::tasks::{
     frame::{Frame, Record},
+    graph::Task,
     semantic::{Unit, mix},
 };
 
@@ -22,8 +23,14 @@ pub struct Units {
 }
 
 impl Units {
-    /// `takes_blanks`: a row with nothing in the chosen columns is a unit too.
-    pub fn new(frame: Frame, chosen: Vec<usize>, takes_blanks: bool) -> Self {
+    /// A task with an index leaves out the rows that have nothing in its columns.
+    pub fn new(frame: Frame, task: &Task) -> Self {
+        let (chosen, takes_blanks) = (task.chosen.clone(), !task.spec.kind.is_indexed());
+        // A gate sees more than the model does, and may keep apart rows that look the same to it.
+        let is_gates_own = |column: &usize| {
+            task.spec.function.is_some() && !chosen.contains(column) && Some(*column) != task.key
+        };
+        let gates_own: Vec<usize> = (0..task.input.len()).filter(is_gates_own).collect();
         let mut units = Self {
             frame,
             chosen,
@@ -34,17 +41,19 @@ impl Units {
         };
         let rows = units.frame.rows.par_iter().enumerate().filter_map(|(number, row)| {
             let (fields, values) = (units.fields(row), units.values(row));
-            let order = values
-                .map(|value| value.bytes().fold(0, |hash: u64, byte| mix(hash.wrapping_add(byte.into()))))
-                .reduce(u64::wrapping_add);
+            let order = values.map(|value| hash(0, value)).reduce(u64::wrapping_add);
+            let variant = gates_own.iter().fold(0, |before, &column| hash(mix(before ^ 1), row.text(column)));
             let digest = u64::from_le_bytes(*Sha256::digest(&fields).first_chunk()?);
-            Some((order.or(takes_blanks.then_some(0))?, digest, number as u32, fields.len()))
+            Some((order.or(takes_blanks.then_some(0))?, digest, variant, number as u32, fields.len()))
         });
         let mut rows: Vec<_> = rows.collect();
         rows.par_sort_unstable();
-        units.usual_bytes = rows.iter().map(|row| row.3).sum::<usize>() / rows.len().max(1);
+        units.usual_bytes = rows.iter().map(|row| row.4).sum::<usize>() / rows.len().max(1);
         units.of_row = vec![None; units.frame.rows.len()];
-        for (_, digest, number, _) in rows {
+        let mut first = (0, 0);
+        for (_, digest, variant, number, _) in rows {
+            first = if first.0 == digest { first } else { (digest, variant) };
+            let digest = if variant == first.1 { digest } else { mix(digest ^ variant) };
             let next = units.firsts.len() as Unit;
             let unit = *units.by_digest.entry(digest).or_insert(next);
             units.firsts.extend((unit == next).then_some((number, digest)));
@@ -91,4 +100,8 @@ impl Units {
         Value::from_iter(filled.map(|&column| (self.frame.columns[column].clone(), row.text(column))))
             .to_string()
     }
+}
+
+fn hash(start: u64, text: &str) -> u64 {
+    text.bytes().fold(start, |hash, byte| mix(hash.wrapping_add(byte.into())))
 }

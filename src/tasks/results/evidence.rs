@@ -7,8 +7,8 @@ use assay_model::{
     experiments::{Experiment, ImportExperiment, ImportFormat, ImportOptions},
     operations::Backend,
     tasks::{
-        ExplainPair, HandJudgment, JudgmentPage, ListJudgments, OpenJudgment, Operator, PairExplanation,
-        PairReason, RowStatus,
+        ExplainPair, HandJudgment, HandRow, JudgmentPage, ListJudgments, OpenJudgment, Operator,
+        PairExplanation, PairReason, RowStatus,
     },
 };
 
@@ -18,6 +18,7 @@ use crate::{
     support::page,
     tasks::{
         frame::Record,
+        graph::find_column,
         judge::chat_request,
         steps::{Pairs, with_result},
         store::{
@@ -56,9 +57,13 @@ pub async fn explain_pair(
     if step.kind != Operator::SemCluster || left.trim() == right.trim() {
         return Err(Error::invalid("give two different keys of a SemCluster's result").at("right"));
     }
-    let mut sides = Vec::new();
+    let (mut sides, mut shown_rows, cluster) = (Vec::new(), Vec::new(), result.columns.len() - 1);
+    let key_column = stored.spec.key.as_ref().and_then(|key| find_column(&result.columns, key).ok());
     for (field, key) in [("left", &left), ("right", &right)] {
         let (position, row) = find(db, &rows, key).await.map_err(|error| error.at(field))?;
+        let columns = (0..cluster).filter(|&column| Some(column) != key_column);
+        let fields = columns.map(|column| (result.columns[column].clone(), row.text(column).to_owned()));
+        shown_rows.push(HandRow { key: Some(key.trim().to_owned()), fields: fields.collect() });
         let shown = match &row.shown_as {
             Some(twin) => find(db, &rows, twin).await?,
             None => (position, row),
@@ -80,7 +85,6 @@ pub async fn explain_pair(
     let filter = Filter { keys: &[&one_row.key, &other_row.key], incomplete_only: false, after: None };
     let judgments =
         if one == other { Vec::new() } else { hands(db, &stored, &task, &filter, PAGE_SIZE).await? };
-    let cluster = result.columns.len() - 1;
     let reason = match recorded {
         _ if own == other_own => PairReason::Contracted,
         _ if one == other => PairReason::Identical,
@@ -95,7 +99,7 @@ pub async fn explain_pair(
         None => PairReason::NoCandidate,
     };
     let similarity = recorded.map(|(_, thousandths)| f32::from(thousandths) / 1e3);
-    Ok(PairExplanation { is_merged: reason.is_merge(), reason, similarity, judgments })
+    Ok(PairExplanation { is_merged: reason.is_merge(), reason, rows: shown_rows, similarity, judgments })
 }
 
 pub async fn open_judgment(context: &Context, OpenJudgment { id }: OpenJudgment) -> Result<Experiment> {

@@ -38,10 +38,14 @@ pub async fn export(context: &Context, export: Export, file: File) -> Result<Str
         Some(format) => format.into(),
         None => Style { format: table.format, separator: table.separator as u8 },
     };
+    let is_text = |format| matches!(format, TableFormat::Csv | TableFormat::Tsv);
     match export.rows {
         ExportRows::Input => {
-            let (input, is_verbatim) =
-                (drawn_rows(db, &stored).await?, matches!(table.format, TableFormat::Csv | TableFormat::Tsv));
+            let (input, is_verbatim) = (
+                drawn_rows(db, &stored).await?,
+                is_text(table.format) == is_text(style.format)
+                    && (is_text(style.format) || table.format == style.format),
+            );
             blocking(move || write_input(file, style, &input, &output, is_verbatim)).await?;
         }
         ExportRows::Output => {

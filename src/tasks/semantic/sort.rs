@@ -31,6 +31,14 @@ impl Sorting {
         Self { order: (0..units as Unit).collect(), settings, rankings: Vec::new(), is_consistent: true }
     }
 
+    /// The order, without the units that were in no answer.
+    pub fn ranked(mut self) -> Vec<Unit> {
+        let (is_alone, shown) =
+            (self.order.len() == 1, FxHashSet::from_iter(self.rankings.into_iter().flatten()));
+        self.order.retain(|unit| is_alone || shown.contains(unit));
+        self.order
+    }
+
     /// Bradley-Terry scores from the pairs in every ranking, by Newton steps. One odd answer moves them little.
     fn scores(&self) -> Vec<f32> {
         let mut scores = vec![0.0_f32; self.order.len()];

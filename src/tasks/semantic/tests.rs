@@ -9,7 +9,18 @@ use super::{
 };
 
 const CLUSTERING: cluster::Settings =
-    cluster::Settings { hand_size: 12, confidence_threshold: 0.5, min_yield: 0.5, max_passes: 2.4 };
+    cluster::Settings { hand_size: 12, confidence_threshold: 0.5, min_yield: 0.7, max_passes: 2.4 };
+
+const RELATING: relations::Settings =
+    relations::Settings { hand_size: 12, confidence_threshold: 0.5, broad_units: 40, max_passes: 14.0 };
+
+fn pairs(hand: &[Unit], holds: &dyn Fn(Unit, Unit) -> bool) -> Vec<Vec<u32>> {
+    let places = (0..hand.len()).flat_map(|one| (0..hand.len()).map(move |other| (one, other)));
+    places
+        .filter(|&(one, other)| one != other && holds(hand[one], hand[other]))
+        .map(|(one, other)| vec![one as u32, other as u32])
+        .collect()
+}
 
 fn index(texts: &[String], neighbours: usize) -> Index {
     Index::new(texts.len(), |unit| [texts[unit].as_str()].into_iter(), None, neighbours)
@@ -116,15 +127,6 @@ fn a_perfect_judge_gives_the_true_order_and_the_true_top() {
 
 #[test]
 fn relations_are_the_true_tree_under_a_perfect_judge_and_have_no_cycle_under_any() {
-    let settings =
-        relations::Settings { hand_size: 12, confidence_threshold: 0.5, broad_units: 40, max_passes: 14.0 };
-    let pairs = |hand: &[Unit], holds: &dyn Fn(Unit, Unit) -> bool| {
-        let places = (0..hand.len()).flat_map(|one| (0..hand.len()).map(move |other| (one, other)));
-        places
-            .filter(|&(one, other)| one != other && holds(hand[one], hand[other]))
-            .map(|(one, other)| vec![one as u32, other as u32])
-            .collect()
-    };
     for seed in 0..8 {
         let mut rng = Rng::with_seed(seed);
         let (mut texts, mut parents) = (vec![word(&mut rng)], vec![vec![]]);
@@ -134,7 +136,7 @@ fn relations_are_the_true_tree_under_a_perfect_judge_and_have_no_cycle_under_any
             parents.push(vec![parent as Unit]);
         }
         let [mut perfect, mut random] =
-            [(); 2].map(|()| Relating::new(index(&texts, 10), None, settings).unwrap());
+            [(); 2].map(|()| Relating::new(index(&texts, 10), None, RELATING).unwrap());
         play(&mut perfect, texts.len(), |hand| {
             pairs(hand, &|one, other| texts[one as usize].ends_with(&texts[other as usize]))
         });
@@ -160,4 +162,36 @@ fn embeddings_pair_rows_that_share_no_letters() {
         3,
     );
     assert_eq!(index.candidates.iter().filter(|pair| pair.units.0 / 2 == pair.units.1 / 2).count(), 600);
+}
+
+#[test]
+fn two_clusters_that_one_hand_calls_the_same_get_a_second_opinion() {
+    let mut rng = Rng::with_seed(1);
+    let names: Vec<String> = (0..30).map(|_| format!("{} {}", word(&mut rng), word(&mut rng))).collect();
+    let texts: Vec<String> = (0..150).map(|unit| format!("{} {unit}", names[unit / 5])).collect();
+    let mut clustering = Clustering::new(index(&texts, 20), None, CLUSTERING).unwrap();
+    clustering.learn(vec![answer(&Vec::from_iter(0..10), vec![(0..10).collect()], 1.0)]).unwrap();
+    play(&mut clustering, 150, |hand| groups(hand, |unit| unit as usize / 5));
+    assert!((0..150).all(|unit| clustering.clusters.members(unit).len() == 5));
+}
+
+#[test]
+fn a_small_table_is_solved_even_if_its_related_rows_share_no_letters() {
+    for seed in 0..4 {
+        let mut rng = Rng::with_seed(seed);
+        let texts: Vec<String> = (0..100).map(|unit| char::from_u32(0x4e00 + unit).unwrap().into()).collect();
+        let entities: Vec<usize> = (0..60).map(|_| rng.usize(..35)).collect();
+        let mut clustering = Clustering::new(index(&texts[..60], 20), None, CLUSTERING).unwrap();
+        play(&mut clustering, 60, |hand| groups(hand, |unit| entities[unit as usize]));
+        let size = |unit: Unit| entities.iter().filter(|&&entity| entity == entities[unit as usize]).count();
+        assert!((0..60).all(|unit| clustering.clusters.members(unit).len() == size(unit)), "seed {seed}");
+
+        let parents: Vec<Vec<Unit>> =
+            (0..100).map(|unit| Vec::from_iter((unit > 0).then(|| rng.u32(..unit)))).collect();
+        let above =
+            |unit: Unit| std::iter::successors(Some(unit), |&unit| parents[unit as usize].first().copied());
+        let mut relating = Relating::new(index(&texts, 10), None, RELATING).unwrap();
+        play(&mut relating, 100, |hand| pairs(hand, &|one, other| above(one).any(|unit| unit == other)));
+        assert_eq!(relating.parents, parents, "seed {seed}");
+    }
 }

@@ -112,7 +112,7 @@ pub(super) fn ranking(
     top: usize,
     column: usize,
 ) -> Output {
-    let (mut rows_of, mut ranks, mut next) = (vec![0; order.len()], vec![0; order.len()], 1);
+    let (mut rows_of, mut ranks, mut next) = (vec![0; of_row.len()], vec![usize::MAX; of_row.len()], 1);
     of_row.iter().flatten().for_each(|&unit| rows_of[unit as usize] += 1);
     for &unit in order {
         (ranks[unit as usize], next) = (next, next + rows_of[unit as usize]);

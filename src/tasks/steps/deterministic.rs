@@ -41,8 +41,7 @@ pub fn apply(task: &Task, mut frame: Frame, function: Option<RowFunction>) -> Re
 pub fn join(mut frame: Frame, other: &Frame) -> Frame {
     let added: Vec<usize> =
         (0..other.columns.len()).filter(|&column| !frame.columns.contains(&other.columns[column])).collect();
-    let by_key: FxHashMap<_, _> =
-        other.rows.iter().flat_map(|row| row.keys().map(move |key| (key, row))).collect();
+    let by_key: FxHashMap<_, _> = other.rows.iter().map(|row| (&row.key, row)).collect();
     frame.rows.retain_mut(|row| {
         let Some(partner) = by_key.get(&row.key) else { return false };
         for (place, cell) in (frame.columns.len()..).zip(added.iter().map(|&column| partner.cell(column))) {

@@ -42,8 +42,8 @@ struct Stage<'a> {
 
 impl Runner<'_> {
     pub(super) async fn judge(&self, step: &mut Step, task: &Task, frame: Frame) -> Result<Output> {
-        let (chosen, kind) = (task.chosen.clone(), task.spec.kind);
-        let units = Arc::new(blocking(move || Ok(Units::new(frame, chosen, !kind.is_indexed()))).await?);
+        let (own, kind) = (task.clone(), task.spec.kind);
+        let units = Arc::new(blocking(move || Ok(Units::new(frame, &own))).await?);
         let (size, hand_size) = (units.count(), hand_size(task, units.usual_bytes));
         let embeddings = task.spec.embedding_model.as_ref().map_or(0, |_| size.div_ceil(EMBEDDING_HAND));
         step.expected_calls = estimate::calls(task, size, hand_size)[1] + count(embeddings);
@@ -65,12 +65,16 @@ impl Runner<'_> {
                     stage.indexed(move |index, gate| Clustering::new(index, gate, settings)).await?;
                 let clustering = stage.play(clustering).await?;
                 let clustering = stage.save_pairs(clustering).await?;
+                let is_unshown =
+                    |&&unit: &&Unit| !clustering.was_shown(unit) && !stage.unchecked[unit as usize];
+                let unshown =
+                    if size > 1 { stage.units.of_row.iter().flatten().filter(is_unshown).count() } else { 0 };
                 let (candidates, clusters) = (clustering.index.tally(), clustering.into_clusters());
-                stage
-                    .finish(Some(candidates), move |frame, of_row, _| {
-                        arranging::clusters(frame, of_row, &clusters, column)
-                    })
-                    .await
+                let arrange =
+                    move |frame, of_row: &[_], _: &[_]| arranging::clusters(frame, of_row, &clusters, column);
+                let mut output = stage.finish(Some(candidates), arrange).await?;
+                output.result.unshown_rows = count(unshown);
+                Ok(output)
             }
             Operator::SemTaxonomy | Operator::SemHierarchy => {
                 let settings = relations::Settings {
@@ -94,7 +98,7 @@ impl Runner<'_> {
                 let order = stage
                     .play(Sorting::new(size, sort::Settings { hand_size, top, max_passes }))
                     .await?
-                    .order;
+                    .ranked();
                 stage
                     .finish(None, move |frame, of_row, _| {
                         arranging::ranking(frame, of_row, &order, top, column)

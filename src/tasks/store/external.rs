@@ -1,10 +1,10 @@
 //! Reading a user's query from a PostgreSQL that is not Assay's own.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use assay_model::{Error, Result, tasks::RowSample};
 use futures::TryStreamExt;
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Column, Connection, Executor, PgConnection, SqlSafeStr, Statement};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -35,10 +35,15 @@ pub async fn query(
         .execute(&mut connection)
         .await
         .map_err(failed)?;
-    let rows = format!(
-        "SELECT row_to_json(assay_row)::text AS row FROM (\n{}\n) AS assay_row",
-        query.trim().trim_end_matches(';')
-    );
+    let query = query.trim().trim_end_matches(';');
+    let prepared = connection.prepare(AssertSqlSafe(query).into_sql_str()).await.map_err(failed)?;
+    let mut names = HashSet::new();
+    if let Some(name) = prepared.columns().iter().map(Column::name).find(|&name| !names.insert(name)) {
+        return Err(
+            Error::invalid(format!("the query has two columns named `{name}`; rename one")).at("query")
+        );
+    }
+    let rows = format!("SELECT row_to_json(assay_row)::text AS row FROM (\n{}\n) AS assay_row", query);
     let statement = match sample {
         // By content, since a query's order may change. Equal rows are numbered, so that they are drawn apart.
         Some(RowSample { size, seed }) => format!(

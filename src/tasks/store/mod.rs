@@ -6,3 +6,4 @@ pub mod judgments;
 pub mod pipelines;
 pub mod runs;
 pub mod tables;
+pub mod turns;

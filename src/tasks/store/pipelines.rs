@@ -2,7 +2,7 @@
 
 use assay_model::{
     Error, PipelineId, Result,
-    tasks::{DataTable, PipelineListing, PipelineSpec, PromptRevision},
+    tasks::{DataTable, Operator, PipelineListing, PipelineSpec, PromptRevision},
 };
 
 use crate::{
@@ -95,18 +95,23 @@ pub async fn version(db: &Db, id: PipelineId, number: Option<u32>) -> Result<Ver
 
 pub async fn list(db: &Db) -> Result<Vec<PipelineListing>> {
     sql!(
-        "SELECT pipelines.*, version, spec, is_declared, details FROM pipelines
+        "SELECT pipelines.*, version, spec, is_declared, details, jobs.id AS run_id, state FROM pipelines
+         LEFT JOIN jobs ON jobs.id = (SELECT MAX(job_id) FROM pipeline_runs WHERE pipeline_id = pipelines.id)
          JOIN pipeline_versions ON pipeline_id = pipelines.id JOIN data_tables ON data_tables.id = table_id
          WHERE version = (SELECT MAX(version) FROM pipeline_versions WHERE pipeline_id = pipelines.id)
          ORDER BY pipelines.id DESC"
     )
     .all(db, |row| {
-        let spec: PipelineSpec = row.json("spec")?;
+        let (spec, table): (PipelineSpec, DataTable) = (row.json("spec")?, row.json("details")?);
         Ok(PipelineListing {
             id: row.get("id")?,
             operators: spec.tasks.iter().map(|task| task.kind).collect(),
+            finds_duplicates: spec.tasks.len() == 1
+                && spec.task(PipelineSpec::DUPLICATES).is_some_and(|task| task.kind == Operator::SemCluster),
+            latest_run: row.optional("run_id")?.zip(row.optional("state")?),
+            table: table.id,
             name: spec.name,
-            table_name: row.json::<DataTable>("details")?.name,
+            table_name: table.name,
             version: row.get("version")?,
             is_declared: row.get("is_declared")?,
             created_by: row.get("created_by")?,

@@ -122,7 +122,7 @@ async fn conclude(
     input_note.iter().for_each(io::tell);
     for Step { task, state, spending, result, .. } in steps {
         let mut facts = Vec::from_iter(result.as_ref().map(|result| format!("{} rows", result.rows)));
-        let StepResult { unchecked_rows, clusters, .. } = result.clone().unwrap_or_default();
+        let StepResult { unchecked_rows, unshown_rows, clusters, .. } = result.clone().unwrap_or_default();
         facts.extend(clusters.map(|(clusters, rows)| format!("{rows} of them in {clusters} clusters")));
         let counts = [
             (unchecked_rows, "unchecked"),
@@ -141,6 +141,11 @@ async fn conclude(
             ),
         );
         io::tell(format_args!("{task}: {}.", facts.join(", ")));
+        if unshown_rows > 0 {
+            io::tell(format_args!(
+                "{unshown_rows} rows had no likely partner, and the model never saw them. An embedding model finds duplicates that share no words."
+            ));
+        }
         if spending.incomplete_calls > 0 {
             let failed = ListJudgments {
                 run: job.id,

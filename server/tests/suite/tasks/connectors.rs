@@ -21,6 +21,7 @@ async fn api() -> (String, Arc<AtomicU32>, AbortOnDropHandle<std::io::Result<()>
         let start = query
             .get("page")
             .map(|page| (page - 1) * 10)
+            .or(query.get("from0").map(|page| page * 10))
             .or(query.get("offset").or(query.get("cursor")).copied())
             .unwrap_or(0);
         let (rows, next) = (
@@ -56,6 +57,7 @@ async fn an_api_is_read_whole_under_any_paging_and_a_sample_reads_few_pages() {
     };
     for (settings, is_from_all_over) in [
         (json!({"paging": "page", "total_at": "/total"}), true),
+        (json!({"paging": "page", "parameter": "from0", "total_at": "/total"}), true),
         (json!({"paging": "offset"}), false),
         (json!({"paging": "cursor", "next_at": "/next"}), false),
         (json!({"paging": "link", "next_at": "/link", "rows_at": "/rows"}), false),
@@ -64,11 +66,15 @@ async fn an_api_is_read_whole_under_any_paging_and_a_sample_reads_few_pages() {
         assert_eq!(drawn(&app, &table, Value::Null).await, (Vec::from_iter(0..1_000), None));
         requests.store(0, Ordering::Relaxed);
         let (ids, note) = drawn(&app, &table, json!({"size": 30, "seed": 1})).await;
-        assert!(ids.len() == 30 && requests.load(Ordering::Relaxed) <= 21, "{ids:?}");
+        assert!(ids.len() == 30 && requests.load(Ordering::Relaxed) <= 22, "{ids:?}");
         assert_eq!((ids[29] > 500, note.is_none()), (is_from_all_over, is_from_all_over));
         assert_eq!(ids, drawn(&app, &table, json!({"size": 30, "seed": 1})).await.0);
         assert_ne!(ids, drawn(&app, &table, json!({"size": 30, "seed": 2})).await.0);
     }
+    assert_has(
+        &app.refusal(connect(json!({"paging": "cursor", "next_at": "/nxt"}))).await,
+        "nothing at /nxt",
+    );
     assert_has(
         &app.refusal(connect(json!({"paging": "page", "parameter": "p"}))).await,
         "repeats an earlier page",
@@ -132,6 +138,7 @@ async fn a_query_is_sampled_by_its_server_and_cannot_write() {
         ran.json["steps"][0]["result"]["digest"].clone()
     };
     assert!(digest(1).await == digest(1).await && digest(1).await != digest(2).await);
+    assert_has(&run(connect, "SELECT 1 AS a, 2 AS a").await.stderr, "two columns named `a`");
     assert_has(&run(connect, "SELECT lo_create(0)").await.stderr, "read-only transaction");
     assert_has(
         &workspace.run("table connect Own postgres --url-env ASSAY_DATABASE_URL --query x").await.stderr,

@@ -24,7 +24,7 @@ async fn a_function_is_refused_at_its_line_with_what_the_dialect_lacks() {
         ("return left['town'] == ''", "line 2: there is no column `town`; there are: id, name, city"),
         ("return [c for c in left['name']] == []", "line 2: a text cannot be looped over"),
         ("return 1", "does not match the type annotation `bool`"),
-        ("return int(left['name']) > 0", "on the row \"1\" and the row \"2\""),
+        ("return int(left['name']) > 0", "on the row \"a1\" and the row \"b1\""),
         ("return True\nx = 1", "line 3: write one function and nothing else"),
     ] {
         let error = app.call(CreatePipeline { spec: spec(&table, gated(body)) }).await.unwrap_err();
@@ -109,4 +109,15 @@ async fn every_built_in_function_is_valid_and_a_gate_keeps_its_pairs_apart() {
     );
     let (pairs, admitted) = run.steps[0].result.as_ref().unwrap().candidates.unwrap();
     assert!(0 < admitted && admitted < pairs);
+}
+
+#[tokio::test]
+async fn a_gate_keeps_apart_rows_that_look_the_same_to_the_model() {
+    let app = TestApp::priced(json!({})).await;
+    let task = with(gated("return left['land'] == right['land']")[0].clone(), "columns", json!(["name"]));
+    let run = app.run_tasks("id,name,land\na,Acme,US\nb,Acme,DE\nc,Acme,US\n", json!([task])).await;
+    assert_eq!(
+        (app.why(&run, "a", "b").await.reason, app.why(&run, "a", "c").await.reason),
+        (PairReason::Gated, PairReason::Identical)
+    );
 }

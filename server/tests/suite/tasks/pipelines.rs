@@ -22,6 +22,11 @@ async fn a_pipeline_that_cannot_run_is_refused_at_its_field() {
         ),
         (json!([clean("a", "nothing")]), "tasks.a.after", "there is no task `nothing`"),
         (json!([cluster_task(), cluster_task()]), "tasks.same.id", "another task has this ID"),
+        (
+            json!([{"id": "k", "kind": "contract"}, {"id": "t", "kind": "clean"}, {"id": "j", "kind": "clean", "after": ["k", "t"]}]),
+            "tasks.j.after",
+            "only some of what it joins is contracted by `k`",
+        ),
         (cluster("columns", json!(["town"])), "tasks.same.columns", "there is no column `town`"),
         (cluster("columns", json!(["id"])), "tasks.same.columns", "the key column only names the rows"),
         (cluster("prompt", json!(" ")), "tasks.same.prompt", "cannot be empty"),

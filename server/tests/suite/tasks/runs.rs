@@ -143,3 +143,14 @@ async fn cancel_ends_the_calls_in_flight_and_no_rows_read_as_depleted() {
         (JobState::Completed, Some(4), vec![StepState::Depleted; 2])
     );
 }
+
+#[tokio::test]
+async fn two_runs_at_once_buy_each_judgment_once() {
+    let app = TestApp::priced(json!({"rules": [{"delay_ms": 50}]})).await;
+    let pipeline = app.pipeline(&twins(150), json!([cluster_task()])).await;
+    let (one, other) = tokio::join!(app.run_with(&pipeline, json!({})), app.run_with(&pipeline, json!({})));
+    assert_eq!(
+        (one.steps[0].spending.calls.min(other.steps[0].spending.calls), result(&one)),
+        (0, result(&other))
+    );
+}

@@ -25,6 +25,16 @@ async fn a_table_reads_the_same_however_it_was_saved() {
 }
 
 #[tokio::test]
+async fn a_header_is_found_past_a_separators_line_and_with_a_nameless_first_column() {
+    let app = TestApp::plain().await;
+    assert_eq!(app.table(",name\n0,Tea\n1,Jam\n").await.columns, ["column_1", "name"]);
+    assert_eq!(app.table("sep=;\nname\nTea\n").await.columns, ["name"]);
+    let lone =
+        ImportTable { name: "one.jsonl".into(), text: r#"{"name": "Tea", "tags": [{"t": 1}]}"#.into() };
+    assert_eq!(app.ok(lone).await.columns, ["name", "tags"]);
+}
+
+#[tokio::test]
 async fn a_bad_table_is_named_and_leaves_nothing() {
     let app = TestApp::plain().await;
     let long = format!("name,city\n{}Jam\n", "Tea,Leeds\n".repeat(1_200));
@@ -33,6 +43,10 @@ async fn a_bad_table_is_named_and_leaves_nothing() {
             "name,city\nTea,Leeds\nJam,Hull,York\nPie,Bath\n",
             "line 3 of t.csv has 3 cells, but the header has 2",
         ),
+        ("name,note\nTea,\"open\nJam,b\n", "line 2 of t.csv has a quote that never closes"),
+        ("Firm\nAcme, Inc.\nBolt, LLC\n", "\"Firm\" in t.csv could be a title or the header"),
+        ("name,,\nAcme,1,x\nBolt,2,y\n", "could be a title or the header"),
+        ("// Shops\n[\n{\"name\": \"Tea\"}\n]", "JSON after a comment"),
         (&long, "line 1202 of t.csv has 1 cell"),
         ("name,name\nTea,Jam\n", "two columns named `name`"),
         ("name,city\n", "no rows under a header"),

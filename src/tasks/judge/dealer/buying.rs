@@ -113,7 +113,10 @@ impl<'a> Dealer<'a> {
                 };
                 (json!({ "model": model, "input": hand.iter().map(text).collect::<Vec<String>>() }), None)
             }
-            _ => (chat_request(model, &self.setting.system, &new.message), Some(form.schema(hand.len()))),
+            _ => (
+                chat_request(model, &self.setting.system, &new.message),
+                Some(form.schema(hand.len(), self.setting.route.endpoint.protocol)),
+            ),
         };
         let asking =
             asker.ask(request, schema.as_ref(), Some(subject), Some(&self.job.budget), &self.job.halt);

@@ -5,7 +5,10 @@
 
 mod buying;
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use assay_model::{
     Result,
@@ -21,10 +24,14 @@ use crate::{
         semantic::{Answer, Hand, Strategy, Unit},
         store::{
             judgments::{self, Link, Saved},
-            runs,
+            runs, turns,
         },
     },
 };
+
+/// Units are in the order of a hash, so the first few are a fair sample.
+const COMPARED_ROWS: u32 = 256;
+const TURN_POLL: Duration = Duration::from_millis(200);
 
 pub struct Dealer<'a> {
     pub engine: &'a Engine,
@@ -74,6 +81,7 @@ impl Table {
 
 impl Dealer<'_> {
     pub async fn play<S: Strategy>(mut self, mut strategy: S) -> Result<Played<S>> {
+        self.wait_for_turn().await?;
         let mut table = self.recall().await?;
         let reached = HashMap::from_iter(calls::reached_by_job(&self.engine.db, self.job.id).await?);
         let asker = self.asker();
@@ -110,6 +118,7 @@ impl Dealer<'_> {
                 break true;
             }
         };
+        turns::leave(&self.engine.db, self.job.id).await?;
         blocking(move || {
             if !table.answers.is_empty() {
                 strategy.learn(table.answers)?;
@@ -117,6 +126,18 @@ impl Dealer<'_> {
             Ok(Played { unchecked: strategy.unchecked(&table.retired, is_stopped), strategy, is_stopped })
         })
         .await
+    }
+
+    /// Waits while an earlier run asks the same of the same rows, whose judgments are then free.
+    async fn wait_for_turn(&self) -> Result<()> {
+        let (db, run) = (&self.engine.db, self.job.id);
+        let some_rows = self.units.digests(&Vec::from_iter(0..count(self.units.count()).min(COMPARED_ROWS)));
+        turns::join(db, run, &self.setting.context, &some_rows).await?;
+        let is_shared = |digest: &u64| self.units.with_digest(*digest).is_some();
+        while !self.job.halt.is_cancelled() && turns::ahead(db, run).await?.iter().flatten().any(is_shared) {
+            tokio::time::sleep(TURN_POLL).await;
+        }
+        Ok(())
     }
 
     async fn recall(&mut self) -> Result<Table> {

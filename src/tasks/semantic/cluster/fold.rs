@@ -15,8 +15,8 @@ const ECHO_OF_SAME: f64 = 0.3;
 const ECHO_OF_DIFFERENT: f64 = 0.7;
 /// Two clusters of several members join only on a "same" for this many different pairs.
 const BRIDGE_PAIRS: usize = 4;
-/// Where one hand is all that joins them, a greater chance of being wrong calls for a second.
-const ACCEPTED_DOUBT: f64 = 0.01;
+/// One hand is not enough for a join that was less likely than this beforehand: of a row, and of a cluster.
+const SURPRISING: (f64, f64) = (0.01, 0.5);
 /// In log-odds. It only orders the links, so that a lone one comes up after the clusters at its ends have formed.
 const CORROBORATION: f32 = 2.0;
 
@@ -168,15 +168,14 @@ impl Clustering {
         let rests_on_one = |member: fn((Unit, Unit)) -> Unit| {
             support.clone().map(member).min() == support.clone().map(member).max()
         };
-        let doubt = chance(-log_odds);
         let is_thin = match (clusters.members(smaller).len(), clusters.members(larger).len()) {
             (1, 1) => false,
-            (1, _) => pairs < 2,
+            (1, _) => pairs < 2 || (sames < 2 && chance(best) < SURPRISING.0),
             _ => {
                 pairs < BRIDGE_PAIRS
                     || rests_on_one(|units| units.0)
                     || rests_on_one(|units| units.1)
-                    || (sames < 2 && doubt > ACCEPTED_DOUBT)
+                    || (sames < 2 && chance(best) < SURPRISING.1)
             }
         };
         Tally { sames, differents, log_odds, is_thin }

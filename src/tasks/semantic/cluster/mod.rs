@@ -11,7 +11,7 @@ use assay_model::Result;
 use self::{evidence::Evidence, odds::Odds};
 use super::{
     Answer, FREE_CALLS, Gate, Hand, Strategy, Unit,
-    index::Index,
+    index::{EXHAUSTIVE_UNITS, Index},
     most_hands,
     packing::{Packing, pack},
 };
@@ -39,6 +39,13 @@ pub struct Clustering {
     pub clusters: Clusters,
 }
 
+/// A table whose every pair is a candidate gets enough calls for them all to meet.
+pub fn most_calls(units: usize, hand_size: usize, max_passes: f64) -> usize {
+    let to_meet_all =
+        if units <= EXHAUSTIVE_UNITS { 2 * units * units / (hand_size * (hand_size - 1)) } else { 0 };
+    most_hands(units, hand_size, max_passes).max(to_meet_all)
+}
+
 impl Clustering {
     pub fn new(mut index: Index, mut gate: Option<Gate>, settings: Settings) -> Result<Self> {
         if let Some(gate) = &mut gate {
@@ -46,6 +53,10 @@ impl Clustering {
         }
         let (evidence, clusters) = (Evidence::new(index.units()), Clusters::apart(index.units()));
         Ok(Self { index, settings, gate, evidence, odds: Odds::default(), clusters })
+    }
+
+    pub fn was_shown(&self, unit: Unit) -> bool {
+        self.evidence.times_shown(unit) > 0
     }
 
     pub fn into_clusters(self) -> Clusters {
@@ -69,7 +80,7 @@ impl Strategy for Clustering {
     fn deal(&mut self, retired: &[bool]) -> Vec<Hand> {
         let Settings { hand_size, min_yield, max_passes, .. } = self.settings;
         let (units, dealt) = (self.index.units(), self.evidence.hands.len());
-        let room = most_hands(units, hand_size, max_passes).saturating_sub(self.evidence.calls(hand_size));
+        let room = most_calls(units, hand_size, max_passes).saturating_sub(self.evidence.calls(hand_size));
         if room == 0 {
             return Vec::new();
         }

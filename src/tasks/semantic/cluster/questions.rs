@@ -41,7 +41,8 @@ impl Clustering {
             .filter(|&(units, ..)| clusters.of(units.0) != clusters.of(units.1))
             .filter_map(|(units, similarity, is_link)| {
                 let likelihood = chance(self.odds.before(&self.index, units, similarity)) as f32;
-                (is_link || likelihood * stake(units) >= floor).then_some((likelihood, units))
+                (is_link || self.index.is_exhaustive() || likelihood * stake(units) >= floor)
+                    .then_some((likelihood, units))
             })
             .collect();
         pairs.par_sort_unstable_by_key(|&(likelihood, units)| {
@@ -67,8 +68,12 @@ impl Clustering {
             let admitted = (is_first && self.gate.is_some()).then_some(units).into_iter();
             let others = one.iter().flat_map(|&one| other.iter().map(move |&other| (one, other)));
             let mut choices = admitted.chain(others).filter(|&units| is_free(units));
-            let units = choices.find(|units| !self.evidence.have_met(units.0, units.1))?;
-            Some(Question { units, worth: likelihood * stake(units) })
+            // Where one hand held them all, a second opinion can only come from the same members in another.
+            let again =
+                choices.clone().next().filter(|_| tally.is_thin && (tally.sames, tally.differents) == (1, 0));
+            let units = choices.find(|units| !self.evidence.have_met(units.0, units.1)).or(again)?;
+            let least = if is_first && self.index.is_exhaustive() { self.settings.min_yield } else { 0.0 };
+            Some(Question { units, worth: least + likelihood * stake(units) })
                 .filter(|question| question.worth >= floor)
         };
         pairs.into_par_iter().filter_map(question).collect()

@@ -1,4 +1,4 @@
-//! Each unit's nearest neighbours, by letters and optionally by embeddings. Nothing here looks at all pairs.
+//! Each unit's nearest neighbours, by letters and optionally by embeddings.
 
 mod lexical;
 mod vectors;
@@ -10,6 +10,9 @@ use self::lexical::Lexical;
 use super::{Gate, Unit, ordered};
 
 pub use vectors::Vectors;
+
+/// Among so few, every pair is a candidate, even without a letter in common.
+pub const EXHAUSTIVE_UNITS: usize = 60;
 
 pub struct Index {
     /// By their units, the lower first.
@@ -47,20 +50,19 @@ impl Index {
         let mut lists = lexical.neighbours(neighbours);
         let mut index = Self { candidates: Vec::new(), lexical, vectors, surroundings: Vec::new() };
         let by_meaning = index.vectors.as_ref().map(|vectors| vectors.neighbours(neighbours));
-        // In a small table, rows without a letter in common are worth a look too.
-        if by_meaning.is_some() || units <= 2 * neighbours {
+        if by_meaning.is_some() || units <= EXHAUSTIVE_UNITS {
             lists.par_iter_mut().enumerate().for_each(|(unit, list)| {
                 list.extend(by_meaning.iter().flat_map(|lists| &lists[unit]));
-                if units <= 2 * neighbours {
+                if units <= EXHAUSTIVE_UNITS {
                     list.extend((0..units).filter(|&other| other != unit).map(|other| (other as Unit, 0.0)));
                 }
                 list.iter_mut().for_each(|(other, value)| *value = index.similarity(unit as Unit, *other));
-                keep_nearest(list, 2 * neighbours);
+                keep_nearest(list, EXHAUSTIVE_UNITS.max(2 * neighbours));
             });
         }
         let surroundings = |list: &Neighbours| Surroundings {
             nearest: list.first().map_or(0.0, |first| first.1),
-            usual: list.iter().map(|neighbour| neighbour.1).sum::<f32>() / list.len().max(neighbours) as f32,
+            usual: list.iter().take(neighbours).map(|neighbour| neighbour.1).sum::<f32>() / neighbours as f32,
         };
         index.surroundings = lists.iter().map(surroundings).collect();
         index.candidates.reserve_exact(lists.iter().map(Vec::len).sum());
@@ -80,6 +82,10 @@ impl Index {
 
     pub fn units(&self) -> usize {
         self.surroundings.len()
+    }
+
+    pub fn is_exhaustive(&self) -> bool {
+        self.units() <= EXHAUSTIVE_UNITS
     }
 
     /// From 0 to 1.

@@ -16,6 +16,8 @@ use super::{
 
 /// How many of an edge's consequences are asked about.
 const TESTS: usize = 3;
+const SMALL_TABLE: usize = 120;
+const SMALL_FAMILY: usize = 24;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -67,6 +69,23 @@ impl Relating {
         self.ancestors[narrower as usize].binary_search(&broader).is_ok()
     }
 
+    /// Of units that share a parent or have none, one may lie under another. In a large table only small families meet.
+    fn sibling_questions(&self, retired: &[bool]) -> Vec<Question> {
+        let mut families = BTreeMap::<Option<Unit>, Vec<Unit>>::new();
+        (0..)
+            .zip(&self.parents)
+            .for_each(|(unit, parents)| families.entry(parents.first().copied()).or_default().push(unit));
+        let most = if self.parents.len() <= SMALL_TABLE { SMALL_TABLE } else { SMALL_FAMILY };
+        let pairs = families.values().filter(|family| family.len() <= most).flat_map(|family| {
+            (0..family.len())
+                .flat_map(move |one| family[..one].iter().map(move |&other| (family[one], other)))
+        });
+        pairs
+            .filter(|&units| self.is_open(units, retired))
+            .map(|units| Question { units, worth: 0.02 })
+            .collect()
+    }
+
     /// A few consequences of each edge are put to the test, so that one wrong answer cannot move a whole branch.
     fn test_questions(&self, retired: &[bool]) -> Vec<Question> {
         let descendants = self.descendants();
@@ -98,7 +117,7 @@ impl Relating {
         let mut sizes = vec![0_u32; self.parents.len()];
         self.ancestors.iter().flatten().for_each(|&unit| sizes[unit as usize] += 1);
         let mut broad: Vec<Unit> =
-            (0..sizes.len() as Unit).filter(|&unit| sizes[unit as usize] > 1).collect();
+            (0..sizes.len() as Unit).filter(|&unit| sizes[unit as usize] > 0).collect();
         broad.sort_by_key(|&unit| std::cmp::Reverse(sizes[unit as usize]));
         broad.truncate(self.settings.broad_units);
         let mut questions = Vec::new();
@@ -179,6 +198,7 @@ impl Strategy for Relating {
         if self.gate.is_none() {
             questions.extend(self.broad_questions(retired));
             questions.extend(self.test_questions(retired));
+            questions.extend(self.sibling_questions(retired));
         }
         let hands = pack(questions, Packing { units, hand_size, appearances: u8::MAX });
         // A pass at a time, so that the next can skip what this one implies.
