@@ -19,6 +19,12 @@ pub fn JobProgress(
     job: Job,
     /// Runs when the job stops or is resumed.
     on_change: Callback<()>,
+    /// Stands in for the job's own figure.
+    #[prop(optional_no_strip)]
+    spent: Option<String>,
+    /// Its children say how far it is.
+    #[prop(optional)]
+    hides_count: bool,
     /// What the job is about.
     children: Children,
 ) -> impl IntoView {
@@ -40,9 +46,13 @@ pub fn JobProgress(
     let cancel = move || view! { <CancelButton id task is_requested on_requested /> };
     let figures = move || {
         let job = job.read();
-        let spent = format::spend(Some(job.spent_usd), job.unpriced_calls.into());
-        let (done, total) = (format::number(job.done), format::number(job.total));
-        format!("{done} of {total} done · spent: {spent} · cap: {}", job.cap_usd)
+        let spent =
+            spent.clone().unwrap_or_else(|| format::spend(Some(job.spent_usd), job.unpriced_calls.into()));
+        let money = format!("spent: {spent} · cap: {}", job.cap_usd);
+        match hides_count {
+            true => money,
+            false => format!("{} of {} done · {money}", format::number(job.done), format::number(job.total)),
+        }
     };
     let message = move || job.read().message.as_deref().map(format::sentence).unwrap_or_default();
     view! {
@@ -107,9 +117,15 @@ pub fn ResumeButton(job: Job, on_resumed: Callback<()>) -> impl IntoView {
             on_resumed.run(());
         });
     };
+    // A job that stopped for another reason may be refused for its cap too.
+    Effect::new(move || {
+        if task.error.try_get().flatten().is_some_and(|error| error.field.as_deref() == Some("max_cost_usd"))
+        {
+            open.set(true);
+        }
+    });
     let dialog = move || {
-        let hint =
-            format!("For the whole job, including the {spent_usd} spent. It stopped at a cap of {cap_usd}.");
+        let hint = format!("For the whole job, including the {spent_usd} spent. Its cap was {cap_usd}.");
         view! {
             <Dialog title="Resume with a new cap" open>
                 <Form task on_submit=resume>
@@ -129,7 +145,7 @@ pub fn ResumeButton(job: Job, on_resumed: Callback<()>) -> impl IntoView {
     let on_click = move || if state == JobState::CapReached { open.set(true) } else { resume() };
     view! {
         <Button label="Resume" glyph=Glyph::Play on_click disabled=task.pending />
-        {(state != JobState::CapReached).then(|| view! { <TaskError task /> })}
+        {when(move || state != JobState::CapReached && !open.get(), move || view! { <TaskError task /> })}
         {when(move || open.get(), dialog)}
     }
     .into_any()

@@ -1,6 +1,11 @@
 //! Dialogs and drawers, on the browser's own `<dialog>`: it traps focus and closes on Esc.
 
-use leptos::{context::Provider, ev::MouseEvent, html, prelude::*};
+use leptos::{
+    context::Provider,
+    ev::{Event, KeyboardEvent, MouseEvent},
+    html,
+    prelude::*,
+};
 
 use super::{Glyph, IconButton};
 
@@ -43,6 +48,9 @@ pub fn Modal(
     #[prop(into)] title: String,
     #[prop(optional)] placement: Placement,
     #[prop(into)] on_close: Callback<()>,
+    /// Asked before the user closes it.
+    #[prop(optional)]
+    may_close: Option<Callback<(), bool>>,
     children: Children,
 ) -> impl IntoView {
     let dialog = NodeRef::<html::Dialog>::new();
@@ -51,12 +59,25 @@ pub fn Modal(
             dialog.show_modal().ok();
         }
     });
+    let stays = move || may_close.is_some_and(|may_close| !may_close.run(()));
     // Closing through the element returns the focus to where it was.
     let dismiss = Callback::new(move |()| {
-        if let Some(dialog) = dialog.get_untracked() {
+        if let Some(dialog) = dialog.get_untracked().filter(|_| !stays()) {
             dialog.close();
         }
     });
+    // A browser lets `cancel` be refused only once in a row, so Esc is taken before it gets that far.
+    let on_keydown = move |event: KeyboardEvent| {
+        if may_close.is_some() && event.key() == "Escape" {
+            event.prevent_default();
+            dismiss.run(());
+        }
+    };
+    let on_cancel = move |event: Event| {
+        if stays() {
+            event.prevent_default();
+        }
+    };
     // A stray click must not discard a form, so only the other placements close on their backdrop.
     let on_click = move |event: MouseEvent| {
         if placement != Placement::Centre && event.target() == event.current_target() {
@@ -78,6 +99,8 @@ pub fn Modal(
                 on_close.try_run(());
             }
             on:click=on_click
+            on:keydown=on_keydown
+            on:cancel=on_cancel
         >
             <div class="modal-frame">
                 <h2>{title.clone()}</h2>

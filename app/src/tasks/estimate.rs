@@ -67,9 +67,14 @@ fn price(RunEstimate { rows, tasks, cost_usd, cap_usd, refusal }: RunEstimate) -
         }),
     };
     let shares = (tasks.len() > 1).then(|| {
+        let names_tasks = tasks.iter().any(|share| share.task != tasks[0].task);
+        let (label, columns) = match names_tasks {
+            true => ("Price of each task", COLUMNS),
+            false => ("Price of each model", &COLUMNS[1..]),
+        };
         view! {
-            <Table label="Price of each task" stacks=true columns=COLUMNS>
-                {tasks.into_iter().map(share).collect_view()}
+            <Table label stacks=true columns>
+                {tasks.into_iter().map(|one| share(one, names_tasks)).collect_view()}
             </Table>
         }
     });
@@ -88,15 +93,13 @@ fn price(RunEstimate { rows, tasks, cost_usd, cap_usd, refusal }: RunEstimate) -
     .into_any()
 }
 
-fn share(TaskEstimate { task, model, calls, cost_usd }: TaskEstimate) -> AnyView {
+fn share(TaskEstimate { task, model, calls, cost_usd }: TaskEstimate, names_task: bool) -> AnyView {
     view! {
         <tr>
-            <td>{task}</td>
-            <td class="code targets">{model.to_string()}</td>
+            {names_task.then(|| view! { <td>{task}</td> })} <td class="code targets">{model.to_string()}</td>
             <td class="numeric" data-label="Calls">
                 {call_range(calls.map(u64::from))}
-            </td>
-            <td class="numeric">{cost_range(cost_usd)}</td>
+            </td> <td class="numeric">{cost_range(cost_usd)}</td>
         </tr>
     }
     .into_any()

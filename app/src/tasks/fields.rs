@@ -31,6 +31,12 @@ impl Columns {
         Self { key, offered, chosen }
     }
 
+    /// As a task has them, where none means all but the key.
+    pub fn set(self, key: Option<String>, shown: Vec<String>) {
+        self.key.set(key.unwrap_or_default());
+        self.chosen.set(if shown.is_empty() { self.offered.get_untracked() } else { shown });
+    }
+
     /// In the table's order.
     pub fn shown(self) -> Result<Vec<String>> {
         let mut shown = self.offered.get();

@@ -18,6 +18,16 @@ pub fn with_table(page: &str, id: TableId) -> String {
     link(page, &[("table", &id.to_string())])
 }
 
+/// A run as Find duplicates shows it.
+pub fn duplicates(table: TableId, run: JobId) -> String {
+    link(DUPLICATES, &[("table", &table.to_string()), ("run", &run.to_string())])
+}
+
+/// The form of Find duplicates, filled in as it was for a run.
+pub fn duplicates_like(table: TableId, run: JobId) -> String {
+    link(DUPLICATES, &[("table", &table.to_string()), ("like", &run.to_string())])
+}
+
 pub fn pipeline(id: PipelineId, version: Option<u32>) -> String {
     link(&format!("/tasks/pipelines/{id}"), &[("version", &or_empty(version))])
 }

@@ -9,15 +9,17 @@ use leptos::prelude::*;
 use super::{links, pipeline::VersionBadge};
 use crate::{
     api::Query,
-    components::{Emphasis, Empty, Glyph, LinkButton, Loaded, PageHeader, Table},
+    components::{Emphasis, Empty, Glyph, JobStateBadge, LinkButton, Loaded, PageHeader, Table},
     format::listed,
 };
 
-const COLUMNS: &[&str] = &["Pipeline", "Table", "Tasks", "Version", "Created"];
+const COLUMNS: &[&str] = &["Pipeline", "Table", "Tasks", "Version", "Latest run", "Created"];
 
 #[component]
 pub fn PipelinesPage() -> impl IntoView {
     let pipelines = Query::new(|| ListPipelines {});
+    pipelines
+        .poll_while(|all| all.iter().any(|one| one.latest_run.is_some_and(|(_, state)| state.is_active())));
     let show = |pipelines: Vec<PipelineListing>| {
         if pipelines.is_empty() {
             return first_steps();
@@ -53,13 +55,21 @@ fn first_steps() -> AnyView {
 }
 
 fn row(listing: PipelineListing) -> AnyView {
-    let PipelineListing { id, name, table_name, version, is_declared, operators, created_by, created_at } =
+    let href = match listing.latest_run {
+        Some((run, _)) if listing.finds_duplicates => links::duplicates(listing.table, run),
+        _ => links::pipeline(listing.id, None),
+    };
+    let state = match listing.latest_run {
+        Some((_, state)) => view! { <JobStateBadge state /> }.into_any(),
+        None => view! { <span class="muted">"Not run yet"</span> }.into_any(),
+    };
+    let PipelineListing { name, table_name, version, is_declared, operators, created_by, created_at, .. } =
         listing;
     let operators: Vec<_> = operators.into_iter().map(Keyword::label).collect();
     view! {
         <tr>
             <td class="lead">
-                <a class="row-link" href=links::pipeline(id, None)>
+                <a class="row-link" href=href>
                     {name}
                 </a>
             </td>
@@ -68,6 +78,7 @@ fn row(listing: PipelineListing) -> AnyView {
             <td>
                 <VersionBadge version is_declared />
             </td>
+            <td>{state}</td>
             <td class="muted">{format!("{created_at} by {created_by}")}</td>
         </tr>
     }

@@ -1,51 +1,41 @@
 //! What to compare, with which model, and at what price.
 
 use assay_model::{
-    Money, PipelineId, Result,
-    tasks::{CreatePipeline, DataTable, EstimateRun, PipelineRun, PipelineSpec, RunOptions, RunPipeline},
+    PipelineId, Result,
+    tasks::{CreatePipeline, DataTable, EstimateRun, PipelineRun, PipelineSpec, RunPipeline},
 };
 use leptos::prelude::*;
 
+use super::entries::{Earlier, Entries};
 use crate::{
     api::{Task, call},
-    components::{Form, TextArea, parsed},
+    components::{Form, Input, TextArea, TextField},
     location::use_address,
     tasks::{
         estimate::PricedSubmit,
-        fields::{
-            CapField, Columns, ColumnsField, KeyField, ModelField, key_of, remember_model, required_model,
-        },
+        fields::{CapField, ColumnsField, KeyField, ModelField, remember_model},
     },
 };
-
-const INSTRUCTION: &str = "Two rows are the same when they describe the same real thing, even if they are spelled, \
-                           abbreviated or formatted differently. Things that are only similar, such as two sizes of \
-                           one product, are not the same.";
 
 /// A pipeline whose run was refused. Another try runs it, so that no copies pile up.
 type Unstarted = StoredValue<Option<(PipelineSpec, PipelineId)>>;
 
 #[component]
-pub fn Settings(table: DataTable, models: Signal<Vec<String>>) -> impl IntoView {
-    let (address, task, columns, all) =
-        (use_address(), Task::new(), Columns::of(&table), table.columns.clone());
-    let [instruction, model, cap] = [INSTRUCTION, "", ""].map(|text| RwSignal::new(text.to_owned()));
-    let asked = Memo::new(move |_| {
-        let (shown, max_cost_usd) = (columns.shown()?, parsed::<Money>(cap, "max_cost_usd")?);
-        if model.read().trim().is_empty() {
-            return Ok(None);
-        }
-        let key = key_of(columns.key);
-        let spec =
-            PipelineSpec::for_duplicates(&table, key, shown, instruction.get(), required_model(model)?);
-        Ok(Some(EstimateRun { spec, options: RunOptions { max_cost_usd, ..RunOptions::default() } }))
-    });
+pub fn Settings(
+    table: DataTable,
+    earlier: Memo<Option<Earlier>>,
+    models: Signal<Vec<String>>,
+) -> impl IntoView {
+    let (address, task, all) = (use_address(), Task::new(), table.columns.clone());
+    let entries = Entries::new(&table, earlier);
+    let Entries { columns, instruction, model, embedding_model, cap } = entries;
+    let asked = Memo::new(move |_| entries.read(&table));
     let unstarted = Unstarted::default();
     let submit = move || {
         let Ok(Some(priced)) = asked.get() else { return };
         task.spawn(start(priced, unstarted), move |run| {
             remember_model(&model.read());
-            address.push(&[("run", &run.job.id.to_string())]);
+            address.push(&[("run", &run.job.id.to_string()), ("like", "")]);
         });
     };
     view! {
@@ -64,8 +54,33 @@ pub fn Settings(table: DataTable, models: Signal<Vec<String>>) -> impl IntoView 
                 <ModelField value=model models />
                 <CapField value=cap />
             </div>
+            <EmbeddingField value=embedding_model models />
             <PricedSubmit asked task submit="Find duplicates" />
         </Form>
+    }
+    .into_any()
+}
+
+#[component]
+fn EmbeddingField(value: RwSignal<String>, models: Signal<Vec<String>>) -> impl IntoView {
+    // It unfolds once it has a value, and does not fold under the hands of someone who empties it.
+    let was_filled =
+        Memo::new(move |before: Option<&bool>| before == Some(&true) || !value.read().is_empty());
+    view! {
+        <details class="disclosure" open=move || was_filled.get()>
+            <summary>"Also find duplicates that share no words"</summary>
+            <div class="stack">
+                <TextField
+                    label="Embedding model"
+                    name="embedding_model"
+                    value
+                    input=Input::Code
+                    placeholder="PROVIDER:MODEL"
+                    hint="Optional. It is sent the compared columns of every row, and pairs the rows that are close in meaning."
+                    suggestions=models
+                />
+            </div>
+        </details>
     }
     .into_any()
 }

@@ -1,5 +1,6 @@
 //! `/tasks/duplicates`: from a file to its duplicates on one page, in words that need no pipeline.
 
+mod entries;
 mod form;
 mod outcome;
 
@@ -9,7 +10,7 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use self::{form::Settings, outcome::Outcome};
+use self::{entries::use_earlier, form::Settings, outcome::Outcome};
 use super::{
     links,
     results::{Results, use_rows},
@@ -30,7 +31,7 @@ pub fn DuplicatesPage() -> impl IntoView {
     let id = use_parameter::<JobId>("run");
     let (models, (tables, chosen)) = (use_model_names(), use_table_choice());
     let run = Query::optional(move || Ok(id.get().map(|id| GetPipelineRun { id })));
-    let followed = Followed::new(run);
+    let (followed, earlier) = (Followed::new(run), use_earlier(id));
     let rows = use_rows(followed, || true);
     let source = |tables: Vec<DataTable>| view! { <TableSource page=links::DUPLICATES tables /> };
     // Hidden rather than dropped during a run, so that going back finds the form as it was left.
@@ -39,7 +40,7 @@ pub fn DuplicatesPage() -> impl IntoView {
         view! {
             <div class="stack" hidden=move || id.read().is_some()>
                 <ChosenTable page=links::DUPLICATES preview />
-                <Settings table models />
+                <Settings table earlier models />
             </div>
         }
     };

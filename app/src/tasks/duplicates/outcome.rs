@@ -11,33 +11,35 @@ use crate::{
     tasks::{
         links,
         results::RowFilters,
-        run::{Followed, RunProgress, call_progress},
+        run::{Followed, RunProgress, call_bar, unshown_rows},
     },
 };
 
 #[component]
 pub fn Outcome(run: PipelineRun, followed: Followed) -> impl IntoView {
-    let calls = move || followed.latest.get().and_then(|run| run.steps.first().map(call_progress)).into_any();
-    let back = links::with_table(links::DUPLICATES, run.table);
-    let result = run.steps.first().and_then(|step| step.result.clone());
-    let found = result.map(|result| found(&run, &result));
+    let bar = move || followed.latest.get().and_then(|run| run.steps.first().map(call_bar)).into_any();
+    let (back, stored) = (links::duplicates_like(run.table, run.job.id), links::pipeline(run.pipeline, None));
+    let result = untrack(|| followed.step()).and_then(|step| step.result);
+    let found = result.map(|result| found(&run, &result, followed));
     view! {
         <div class="stack duplicates-progress">
-            <RunProgress run followed />
-            <div>{calls}</div>
+            <RunProgress run followed is_plain=true />
+            {bar}
         </div>
         <div class="row">
             <LinkButton label="Change the settings" href=back />
             <LinkButton label="Start on another table" href=links::DUPLICATES />
+            <LinkButton label="Manage or delete" href=stored emphasis=Emphasis::Quiet />
         </div>
         {found}
     }
     .into_any()
 }
 
-fn found(run: &PipelineRun, result: &StepResult) -> AnyView {
+fn found(run: &PipelineRun, result: &StepResult, followed: Followed) -> AnyView {
     let (groups, members) = result.clusters.unwrap_or_default();
     let unchecked = (result.unchecked_rows > 0).then(|| unchecked(run, result.unchecked_rows));
+    let unshown = unshown_rows(result);
     let figures = [
         ("Groups of duplicates", groups),
         ("Rows in them", members),
@@ -49,6 +51,7 @@ fn found(run: &PipelineRun, result: &StepResult) -> AnyView {
         <section class="stack" aria-label="Outcome">
             <dl class="figures large">{figures.into_iter().map(figure).collect_view()}</dl>
             {unchecked}
+            {unshown}
             <div class="row">
                 <a
                     class="button primary"
@@ -63,7 +66,7 @@ fn found(run: &PipelineRun, result: &StepResult) -> AnyView {
             </div>
         </section>
         <div class="toolbar">
-            <RowFilters has_clusters=true />
+            <RowFilters followed />
         </div>
     }
     .into_any()

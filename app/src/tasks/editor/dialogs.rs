@@ -6,7 +6,9 @@ use leptos::prelude::*;
 use super::{draft::Draft, task_draft::TaskDraft};
 use crate::{
     api::Task,
-    components::{Form, FormActions, Input, Modal, TextArea, TextField, optional_text, when},
+    components::{
+        Form, FormActions, Input, Modal, TextArea, TextField, confirm_discarding, optional_text, when,
+    },
 };
 
 #[component]
@@ -42,9 +44,10 @@ pub fn TomlDialog(draft: Draft, toml: RwSignal<Option<String>>) -> impl IntoView
                 toml.set(None);
             });
         };
+        let may_close = Callback::new(move |()| toml.get() == Some(value.get()) || confirm_discarding());
         let hint = "Apply puts it into the form, and stores nothing.";
         view! {
-            <Modal title="Edit as TOML" on_close=move || toml.set(None)>
+            <Modal title="Edit as TOML" on_close=move || toml.set(None) may_close>
                 <Form task on_submit=submit>
                     <TextArea label="TOML" name="toml" value rows=12 input=Input::Code hint />
                     <FormActions submit="Apply" />

@@ -6,7 +6,7 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::{rows::Rows, task_draft::TaskDraft};
+use super::{function::fitted, rows::Rows, task_draft::TaskDraft};
 use crate::tasks::fields::{key_of, without};
 
 #[derive(Clone, Copy)]
@@ -58,14 +58,15 @@ impl Draft {
         self.tasks.items.read().iter().map(|task| task.id()).collect()
     }
 
-    /// The new task reads the last one. Gives its ID.
-    pub fn add(self, kind: Operator) -> String {
+    /// The new task reads the last one, which leaves it `columns`. Gives its ID.
+    pub fn add(self, kind: Operator, columns: Vec<String>) -> String {
         let (ids, stem) = (self.ids(), default_id(kind));
         let numbered = (2..ids.len() + 2).map(|number| format!("{stem}-{number}"));
         let id =
             [stem.to_owned()].into_iter().chain(numbered).find(|id| !ids.contains(id)).unwrap_or_default();
         let needs_function = kind.function_role().is_some_and(|role| role != FunctionRole::Gate);
         let example = self.guide(kind).and_then(|guide| guide.functions.into_iter().next());
+        let columns = without(columns, &self.key.read());
         let task = TaskSpec {
             after: ids.last().cloned().into_iter().collect(),
             model: self
@@ -76,7 +77,7 @@ impl Draft {
                 .rev()
                 .find_map(|task| task.model.read().parse().ok())
                 .filter(|_| kind.is_semantic()),
-            function: example.filter(|_| needs_function).map(|example| example.function),
+            function: example.filter(|_| needs_function).map(|example| fitted(example.function, &columns)),
             ..TaskSpec::new(&id, kind)
         };
         self.tasks.add(|| self.task_draft(task));

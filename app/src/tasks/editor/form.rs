@@ -38,6 +38,7 @@ pub fn PipelineForm(
     saved: Option<(PipelineId, u32)>,
     guides: Vec<OperatorGuide>,
     models: Signal<Vec<String>>,
+    on_stored: Option<Callback<()>>,
 ) -> impl IntoView {
     let (address, task, draft) = (use_address(), Task::new(), Draft::new(table.id, guides, spec));
     let (renaming, toml) = (RwSignal::new(None), RwSignal::new(None));
@@ -45,15 +46,23 @@ pub fn PipelineForm(
     confirm_leaving(move || stored.get_value() != Some(draft.read()));
     let readable = check(draft, task);
     let all = StoredValue::new(table.columns.clone());
+    let input_of =
+        move |task: TaskDraft| readable.read().get(&task.id()).cloned().unwrap_or_else(|| all.get_value());
+    let last_columns = Signal::derive(move || match draft.tasks.items.read().last().copied() {
+        Some(last) if last.kind == Operator::Select => last.columns.get(),
+        Some(last) => input_of(last),
+        None => all.get_value(),
+    });
     let card = move |task: TaskDraft| {
-        let columns = Signal::derive(move || {
-            readable.read().get(&task.id()).cloned().unwrap_or_else(|| all.get_value())
-        });
+        let columns = Signal::derive(move || input_of(task));
         untrack(|| view! { <TaskForm task draft columns models renaming /> }.into_any())
     };
     let done = move |pipeline: Pipeline| {
         if let Some(model) = pipeline.spec.tasks.iter().find_map(|task| task.model.as_ref()) {
             remember_model(&model.to_string());
+        }
+        if let Some(on_stored) = on_stored {
+            on_stored.run(());
         }
         address.go(links::pipeline(pipeline.id, None));
     };
@@ -77,7 +86,7 @@ pub fn PipelineForm(
             <FieldError name="table" />
             <For each=move || draft.tasks.items.get() key=|task| task.identity children=card />
             <FieldError name="tasks" />
-            <AddTask draft />
+            <AddTask draft columns=last_columns />
             {move || groups(draft)}
             <FieldError name="groups" />
             <div class="form-actions editor-actions">
@@ -105,11 +114,11 @@ fn check(draft: Draft, task: Task) -> RwSignal<BTreeMap<String, Vec<String>>> {
 }
 
 #[component]
-fn AddTask(draft: Draft) -> impl IntoView {
+fn AddTask(draft: Draft, columns: Signal<Vec<String>>) -> impl IntoView {
     let value = RwSignal::new(Operator::Clean.to_string());
     let kind = move || value.read().parse().unwrap_or(Operator::Clean);
     let about = move || draft.guide(kind()).map(|guide| guide.about);
-    let add = move || focus_soon(format!("[data-task='{}'] input", draft.add(kind())));
+    let add = move || focus_soon(format!("[data-task='{}'] input", draft.add(kind(), columns.get())));
     let disabled = Signal::derive(move || draft.tasks.items.read().len() >= MAX_TASKS);
     view! {
         <div>

@@ -42,7 +42,12 @@ struct Registered {
 }
 
 #[component]
-pub fn FunctionFields(task: TaskDraft, examples: Vec<NamedFunction>) -> impl IntoView {
+pub fn FunctionFields(
+    task: TaskDraft,
+    examples: Vec<NamedFunction>,
+    /// Those that it can read, without the key.
+    columns: Signal<Vec<String>>,
+) -> impl IntoView {
     let (role, FunctionDraft { code, registered }) = (task.kind.function_role(), task.function);
     let (label, is_gate) = (role.map_or("Function", Keyword::label), role == Some(FunctionRole::Gate));
     let hint = match role {
@@ -60,6 +65,7 @@ pub fn FunctionFields(task: TaskDraft, examples: Vec<NamedFunction>) -> impl Int
                 || known.read_value().contains(&code.get())
                 || confirm_discarding()
             {
+                let function = fitted(function.clone(), &columns.read());
                 code.set(function.code.clone());
                 registered
                     .replace(|| function.parameters.iter().map(|one| Registered::of(one, None)).collect());
@@ -101,6 +107,17 @@ pub fn FunctionFields(task: TaskDraft, examples: Vec<NamedFunction>) -> impl Int
         </Disclosure>
     }
     .into_any()
+}
+
+/// A built-in function, whose `column` is made one of `columns`.
+pub fn fitted(mut function: Function, columns: &[String]) -> Function {
+    if let Some(parameter) = function.parameters.iter_mut().find(|parameter| parameter.name == "column")
+        && !columns.contains(&parameter.default.to_string())
+        && let Some(first) = columns.first()
+    {
+        parameter.default = Setting::Text(first.clone());
+    }
+    function
 }
 
 fn fields(one: Registered, all: Rows<Registered>) -> AnyView {

@@ -66,10 +66,11 @@ pub fn Editor(
     saved: Option<(PipelineId, u32)>,
     guides: Query<Vec<OperatorGuide>>,
     models: Signal<Vec<String>>,
+    #[prop(optional_no_strip)] on_stored: Option<Callback<()>>,
 ) -> impl IntoView {
     let hydrated = use_hydrated();
     let form = move |guides: Vec<OperatorGuide>| {
-        view! { <PipelineForm spec=spec.clone() table=table.clone() saved guides models /> }
+        view! { <PipelineForm spec=spec.clone() table=table.clone() saved guides models on_stored /> }
     };
     when(move || hydrated.get(), move || view! { <Loaded query=guides children=form.clone() /> })
 }

@@ -52,15 +52,16 @@ pub fn TaskForm(
             .into_any()
     });
     let has_fields = kind == Operator::SemMap || !task.fields.items.read().is_empty();
+    let offered = Signal::derive(move || without(columns.get(), &draft.key.read()));
     let function = shown(kind.function_role().is_some(), task.function.code, || {
-        view! { <FunctionFields task examples /> }.into_any()
+        view! { <FunctionFields task examples columns=offered /> }.into_any()
     });
     view! {
         <div class="task-form" data-task=task.id()>
             <Card title aside=actions>
                 <p class="muted">{about}</p>
                 <FieldError name=task.name("id") />
-                {inputs(task, draft, columns)}
+                {inputs(task, draft, columns, offered)}
                 {short_fields(task, models)}
                 {prompt}
                 {labels}
@@ -77,9 +78,13 @@ fn shown(applies: bool, field: RwSignal<String>, show: impl FnOnce() -> AnyView)
     (applies || !field.read().is_empty()).then(show)
 }
 
-fn inputs(task: TaskDraft, draft: Draft, columns: Signal<Vec<String>>) -> AnyView {
+fn inputs(
+    task: TaskDraft,
+    draft: Draft,
+    columns: Signal<Vec<String>>,
+    offered: Signal<Vec<String>>,
+) -> AnyView {
     let others = Signal::derive(move || without(draft.ids(), &task.id()));
-    let offered = Signal::derive(move || without(columns.get(), &draft.key.read()));
     let legend = match task.kind {
         Operator::Clean => Some("Columns to clean"),
         Operator::Select => Some("Columns to keep"),

@@ -1,5 +1,6 @@
 //! `/tasks/new`: a table, a way to start, and then the editor. Nothing is stored until its end.
 
+mod kept;
 mod planner;
 mod starts;
 
@@ -7,6 +8,7 @@ use assay_model::tasks::{DataTable, ListOperators, OperatorGuide, PipelineSpec, 
 use leptos::prelude::*;
 
 use self::{
+    kept::Kept,
     planner::{PlannerForm, proposal},
     starts::{FileForm, OneTaskForm},
 };
@@ -95,12 +97,17 @@ fn editor(
     guides: Query<Vec<OperatorGuide>>,
     models: Signal<Vec<String>>,
 ) -> AnyView {
+    let kept = matches!(start, Start::Proposed(_)).then(|| Kept(setup.table.read_value().id));
+    let on_stored = kept.map(|kept| Callback::new(move |()| kept.forget()));
     let (proposal, spec) = match start {
         Start::Written(spec) => (None, spec),
         Start::Proposed(draft) => (Some(proposal(&draft)), draft.spec),
     };
     let start_over = move || {
         if confirm_discarding() {
+            if let Some(kept) = kept {
+                kept.set_draft(None);
+            }
             setup.start.set(None);
         }
     };
@@ -110,7 +117,7 @@ fn editor(
             <Button label="Start over" on_click=start_over />
         </div>
         {proposal}
-        <Editor spec table=setup.table.get_value() saved=None guides models />
+        <Editor spec table=setup.table.get_value() saved=None guides models on_stored />
     }
     .into_any()
 }

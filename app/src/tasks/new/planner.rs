@@ -6,7 +6,7 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::{Setup, Start, starts::key_field};
+use super::{Setup, Start, kept::Kept, starts::key_field};
 use crate::{
     api::Task,
     components::{Card, Fact, Form, FormActions, Notice, SimulatedBadge, TextArea, Tone, parsed},
@@ -19,8 +19,17 @@ use crate::{
 
 #[component]
 pub(super) fn PlannerForm(setup: Setup, models: Signal<Vec<String>>) -> impl IntoView {
-    let task = Task::new();
+    let (task, kept) = (Task::new(), Kept(setup.table.read_value().id));
     let [goal, model, cap]: [RwSignal<String>; 3] = Default::default();
+    Effect::new(move || {
+        if let Some(text) = kept.goal() {
+            goal.set(text);
+        }
+        if let Some(draft) = kept.draft() {
+            setup.start.set(Some(Start::Proposed(draft)));
+        }
+    });
+    Effect::watch(move || goal.get(), move |goal, _, _| kept.set_goal(goal), false);
     let read = move || -> Result<ProposePipeline> {
         Ok(ProposePipeline {
             table: setup.table.read_value().id,
@@ -34,6 +43,7 @@ pub(super) fn PlannerForm(setup: Setup, models: Signal<Vec<String>>) -> impl Int
     let submit = move || {
         task.submit(read(), move |draft| {
             remember_model(&model.read());
+            kept.set_draft(Some(&draft));
             setup.start.set(Some(Start::Proposed(draft)));
         });
     };

@@ -16,14 +16,13 @@ use self::{
 use super::{
     editor::describe_group,
     links,
-    run::{is_simulated, scope},
+    run::{IN_FLIGHT, has_lost_calls, is_simulated, scope, spent},
 };
 use crate::{
     api::Query,
     components::{
         CopyButton, Disclosure, Empty, JobStateBadge, Loaded, SectionHeader, SimulatedBadge, Table, when,
     },
-    format::spend,
     location::{use_id, use_parameter},
 };
 
@@ -80,10 +79,12 @@ fn runs(runs: &[PipelineRun]) -> AnyView {
         return view! { <Empty title="This version has not run yet" about /> }.into_any();
     }
     let rows = runs.iter().map(run_row).collect_view();
+    let in_flight = runs.iter().any(has_lost_calls).then(|| view! { <p class="muted small">{IN_FLIGHT}</p> });
     view! {
         <Table label="Runs" stacks=true columns=COLUMNS>
             {rows}
         </Table>
+        {in_flight}
     }
     .into_any()
 }
@@ -104,7 +105,7 @@ fn run_row(run: &PipelineRun) -> AnyView {
                 </span>
             </td>
             <td class="muted">{format!("{} by {}", job.created_at, job.created_by)}</td>
-            <td class="numeric">{spend(Some(job.spent_usd), job.unpriced_calls.into())}</td>
+            <td class="numeric">{spent(run)}</td>
         </tr>
     }
     .into_any()

@@ -1,20 +1,25 @@
 //! The controls that narrow a step's rows and judgments. What they hold is in the URL.
 
-use assay_model::{Keyword, tasks::RowStatus};
+use assay_model::{
+    Keyword,
+    tasks::{Operator, RowStatus},
+};
 use leptos::prelude::*;
 
-use super::why::PairButton;
+use super::compare::PairButton;
 use crate::{
     components::{AppliedSearch, Choice, ParameterSelect, ParameterTabs},
     format::or_empty,
     location::{use_address, use_parameter},
+    tasks::run::Followed,
 };
 
 pub const INCOMPLETE: &str = "incomplete";
 
 #[component]
-pub fn RowFilters(has_clusters: bool) -> impl IntoView {
-    let statuses: &[RowStatus] = match has_clusters {
+pub fn RowFilters(followed: Followed) -> impl IntoView {
+    let clustered = followed.chosen.get_untracked().filter(|step| step.kind == Operator::SemCluster);
+    let statuses: &[RowStatus] = match clustered.is_some() {
         true => &[RowStatus::Matched, RowStatus::Unique, RowStatus::Unchecked],
         false => &[RowStatus::Done, RowStatus::Unchecked],
     };
@@ -25,7 +30,7 @@ pub fn RowFilters(has_clusters: bool) -> impl IntoView {
     view! {
         {search("Search the rows", "search", "offset")}
         <ParameterSelect label="Status" parameter="status" choices selected cursor="offset" />
-        {has_clusters.then(|| view! { <PairButton /> })}
+        {clustered.map(|step| view! { <PairButton step /> })}
     }
     .into_any()
 }

@@ -33,6 +33,7 @@ pub fn Judgments(judgments: Query<JudgmentPage>, followed: Followed) -> impl Int
 
 fn paged(JudgmentPage { judgments, next }: JudgmentPage, kind: Operator) -> AnyView {
     let (address, after) = (use_address(), use_parameter::<JudgmentId>("after").get());
+    let row = use_parameter::<String>("row").get();
     let turn_to = move |after: Option<JudgmentId>| {
         Callback::new(move |()| address.go(address.with(&[("after", &or_empty(after))])))
     };
@@ -40,7 +41,10 @@ fn paged(JudgmentPage { judgments, next }: JudgmentPage, kind: Operator) -> AnyV
     let empty = judgments.is_empty().then(|| view! { <Empty title="No judgments" about /> });
     view! {
         {empty}
-        {judgments.into_iter().map(|judgment| view! { <JudgmentCard judgment kind /> }).collect_view()}
+        {judgments
+            .into_iter()
+            .map(|judgment| view! { <JudgmentCard judgment kind row=row.clone() /> })
+            .collect_view()}
         <Pager back=("First", after.map(|_| turn_to(None))) forward=("Next", next.map(Some).map(turn_to)) />
     }
     .into_any()

@@ -6,29 +6,39 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
+use super::outline::outline;
 use crate::{
-    components::{Badge, Glyph, LongText, Tone},
+    components::{Badge, Glyph, Tone},
     format::{count, listed, number},
     location::{Address, use_address},
     tasks::tables::{Grid, cells},
 };
 
 const LISTED_MEMBERS: usize = 5;
-const FIRST_TEXT_BYTES: usize = 300;
 
 #[derive(Clone, Copy)]
-struct Links {
+pub struct Links {
     address: Address,
     has_judgments: bool,
 }
 
-pub fn layout(ResultPage { columns, rows, .. }: ResultPage, kind: Operator, is_plain: bool) -> AnyView {
+pub fn layout(
+    ResultPage { mut columns, mut rows, .. }: ResultPage,
+    kind: Operator,
+    is_plain: bool,
+) -> AnyView {
     let links = Links { address: use_address(), has_judgments: kind.is_semantic() && !is_plain };
     match kind {
-        Operator::SemCluster if is_plain => grid("Groups", columns, clusters(&rows, "Group", links)),
-        Operator::SemCluster => grid("Clusters", columns, clusters(&rows, "Cluster", links)),
-        Operator::SemTaxonomy | Operator::SemHierarchy => outline("Tree", &columns, rows, false, links),
-        Operator::SemSort => outline("Ranking", &columns, rows, true, links),
+        Operator::SemCluster => {
+            // The last column is the cluster's number, which the headings give.
+            columns.pop();
+            rows.iter_mut().for_each(|row| row.cells.truncate(columns.len()));
+            let (label, noun) = if is_plain { ("Groups", "Group") } else { ("Clusters", "Cluster") };
+            grid(label, columns, clusters(&rows, noun, links))
+        }
+        Operator::SemTaxonomy | Operator::SemHierarchy | Operator::SemSort => {
+            outline(&columns, rows, kind, links)
+        }
         _ => {
             let rows = rows.into_iter().map(|row| table_row(row, None, links)).collect_view();
             grid("Rows", columns, view! { <tbody>{rows}</tbody> }.into_any())
@@ -83,52 +93,15 @@ fn clusters(rows: &[ResultRow], noun: &str, links: Links) -> AnyView {
 fn table_row(row: ResultRow, first: Option<String>, links: Links) -> AnyView {
     view! {
         <tr>
-            <td>{identity(&row, first, links)}</td>
+            <td>{identity(&row, true, first, links)}</td>
             {cells(row.cells)}
         </tr>
     }
     .into_any()
 }
 
-/// The step's own column is the last: a row's rank, or its parents.
-fn outline(
-    label: &'static str,
-    columns: &[String],
-    rows: Vec<ResultRow>,
-    is_ranked: bool,
-    links: Links,
-) -> AnyView {
-    let item = |mut row: ResultRow| {
-        let rank = if is_ranked { row.cells.pop() } else { None };
-        let mut fields = columns.iter().zip(&row.cells).filter(|(_, cell)| !cell.is_empty());
-        let text = fields.next().map(|(_, cell)| cell.clone()).unwrap_or_default();
-        let rest = fields.map(|(column, cell)| format!("{column}: {cell}")).collect::<Vec<_>>().join(" · ");
-        let style = format!("--depth: {}", row.depth);
-        view! {
-            <li style=style>
-                {rank.map(|rank| view! { <span class="rank">{rank}</span> })} <div class="grow">
-                    <strong>
-                        <LongText text first=FIRST_TEXT_BYTES />
-                    </strong>
-                    <div class="muted small">
-                        <LongText text=rest first=FIRST_TEXT_BYTES />
-                    </div>
-                </div> {identity(&row, None, links)}
-            </li>
-        }
-        .attr("aria-level", row.depth + 1)
-        .into_any()
-    };
-    view! {
-        <ol class="outline" aria-label=label>
-            {rows.into_iter().map(item).collect_view()}
-        </ol>
-    }
-    .into_any()
-}
-
 /// A row's key, with its marks and the ways to its evidence.
-fn identity(row: &ResultRow, first: Option<String>, links: Links) -> AnyView {
+pub fn identity(row: &ResultRow, shows_key: bool, first: Option<String>, links: Links) -> AnyView {
     let unchecked = (row.status == RowStatus::Unchecked).then(
         || view! { <Badge label=RowStatus::Unchecked.label() tone=Tone::Warning glyph=Glyph::Alert /> },
     );
@@ -140,11 +113,8 @@ fn identity(row: &ResultRow, first: Option<String>, links: Links) -> AnyView {
     });
     view! {
         <div class="identity">
-            <span class="code">{row.key.clone()}</span>
-            {unchecked}
-            {why}
-            {judgments}
-            {members(row).map(|text| view! { <span class="muted members">{text}</span> })}
+            {shows_key.then(|| view! { <span class="code">{row.key.clone()}</span> })} {unchecked} {why}
+            {judgments} {members(row).map(|text| view! { <span class="muted members">{text}</span> })}
         </div>
     }
     .into_any()

@@ -1,9 +1,12 @@
 //! What a step made and why: its rows, its judgments, and the reason for a pair.
 
+mod compare;
 mod filters;
+mod hand;
 mod judgment;
 mod judgments;
 mod layouts;
+mod outline;
 mod why;
 
 use assay_model::tasks::{GetResults, RESULT_PAGE_ROWS, ResultPage};
@@ -51,7 +54,7 @@ pub fn Results(
     let show = move |page: ResultPage| for_chosen(followed, move |step| paged(page.clone(), &step, is_plain));
     view! {
         <Loaded query=rows children=show />
-        <Why followed />
+        <Why followed is_plain />
     }
     .into_any()
 }

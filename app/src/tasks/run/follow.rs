@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assay_model::{
     ErrorKind, JobId,
-    tasks::{GetPipelineRun, Operator, PipelineRun, Step},
+    tasks::{GetPipelineRun, Operator, PipelineRun, Step, StepState},
 };
 use leptos::prelude::*;
 
@@ -46,15 +46,28 @@ impl Followed {
         });
         Self {
             run,
-            latest: Memo::new(move |_| polled.get().or(run.get())),
-            chosen: Memo::new(move |_| choose(&run.get()?, task.get())),
+            latest: Memo::new(move |_| polled.get().or(run.get()).map(current)),
+            chosen: Memo::new(move |_| choose(&current(run.get()?), task.get())),
         }
     }
 
     pub fn step(self) -> Option<Step> {
         let task = self.chosen.get()?.task;
-        self.run.get()?.steps.into_iter().find(|step| step.task == task)
+        current(self.run.get()?).steps.into_iter().find(|step| step.task == task)
     }
+}
+
+/// A resumed run still carries what its unfinished steps had when it stopped, which is about to be replaced.
+fn current(mut run: PipelineRun) -> PipelineRun {
+    if run.job.state.is_active() {
+        for step in run.steps.iter_mut().filter(|step| !step.state.is_finished()) {
+            step.result = None;
+            if step.state == StepState::Stopped {
+                step.state = StepState::Waiting;
+            }
+        }
+    }
+    run
 }
 
 fn choose(run: &PipelineRun, task: Option<String>) -> Option<ChosenStep> {

@@ -1,13 +1,16 @@
 //! `/tasks/runs/:id`: a run's steps, and the results and judgments of one of them.
 
 mod follow;
+mod spending;
 mod step;
 mod steps;
 
 use assay_model::tasks::{DeletePipelineRun, GetPipeline, GetPipelineRun, Pipeline, PipelineRun};
 pub use follow::{ChosenStep, Followed};
 use leptos::prelude::*;
-pub use steps::{RunProgress, StepBadge, call_progress, is_simulated, row_counts};
+pub use spending::{IN_FLIGHT, has_lost_calls, spent};
+pub use step::unshown_rows;
+pub use steps::{RunProgress, StepBadge, call_bar, is_simulated, row_counts};
 
 use self::{
     step::{JUDGMENTS, StepHeader},
@@ -81,7 +84,7 @@ fn Overview(run: PipelineRun, followed: Followed, shows_judgments: Memo<bool>) -
     let (title, started) = (scope(&run), format!("Started {} by {}", run.job.created_at, run.job.created_by));
     let step = move || {
         followed.chosen.track();
-        untrack(|| followed.step().map(|step| view! { <StepHeader run=id step shows_judgments /> }))
+        untrack(|| followed.step().map(|step| view! { <StepHeader run=id step followed shows_judgments /> }))
             .into_any()
     };
     view! {

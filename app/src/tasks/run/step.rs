@@ -2,13 +2,14 @@
 
 use assay_model::{
     JobId, Keyword,
-    tasks::{ExportRows, Operator, Step, StepResult, StepState, TableFormat},
+    tasks::{ExportRows, Step, StepResult, StepState, TableFormat},
 };
 use leptos::prelude::*;
 
+use super::Followed;
 use crate::{
     components::{Disclosure, Fact, Notice, ParameterTabs, SimulatedBadge, Tone, when},
-    format::number,
+    format::{count, number},
     tasks::{
         links,
         results::{JudgmentFilters, RowFilters},
@@ -19,11 +20,12 @@ pub const JUDGMENTS: &str = "judgments";
 const FORMATS: [TableFormat; 3] = [TableFormat::Csv, TableFormat::Lines, TableFormat::Xlsx];
 
 #[component]
-pub fn StepHeader(run: JobId, step: Step, shows_judgments: Memo<bool>) -> impl IntoView {
+pub fn StepHeader(run: JobId, step: Step, followed: Followed, shows_judgments: Memo<bool>) -> impl IntoView {
     let Step { task, kind, state, result, spending, prompt_revision, .. } = step;
     let (has_result, simulated) = (result.is_some(), spending.simulated);
     let title = format!("Results of {task}");
     let note = explanation(state, has_result).map(|(tone, text)| view! { <Notice tone>{text}</Notice> });
+    let unshown = result.as_ref().and_then(unshown_rows);
     let figures = result.map(|result| figures(&result, prompt_revision));
     let exports = has_result.then(|| exports(run, task));
     let views =
@@ -31,7 +33,7 @@ pub fn StepHeader(run: JobId, step: Step, shows_judgments: Memo<bool>) -> impl I
     let views = kind
         .is_semantic()
         .then(|| view! { <ParameterTabs label="View" parameter="view" choices=views.to_vec() /> });
-    let row_filters = move || view! { <RowFilters has_clusters=kind == Operator::SemCluster /> };
+    let row_filters = move || view! { <RowFilters followed /> };
     view! {
         <section class="stack section-header" aria-label="Step">
             <div class="row">
@@ -40,6 +42,7 @@ pub fn StepHeader(run: JobId, step: Step, shows_judgments: Memo<bool>) -> impl I
             </div>
             {note}
             {figures}
+            {unshown}
             {exports}
             <div class="toolbar">
                 {views} {when(move || has_result && !shows_judgments.get(), row_filters)}
@@ -48,6 +51,21 @@ pub fn StepHeader(run: JobId, step: Step, shows_judgments: Memo<bool>) -> impl I
         </section>
     }
     .into_any()
+}
+
+/// They read as unique, though the model never said so.
+pub fn unshown_rows(result: &StepResult) -> Option<AnyView> {
+    let (their, were) = match result.unshown_rows {
+        0 => return None,
+        1 => ("its", "was"),
+        _ => ("their", "were"),
+    };
+    let text = format!(
+        "{} had no likely partner by {their} words, and {were} not shown to the model. An embedding model finds \
+         duplicates that share no words.",
+        count(result.unshown_rows, "row")
+    );
+    Some(view! { <Notice>{text}</Notice> }.into_any())
 }
 
 fn explanation(state: StepState, has_result: bool) -> Option<(Tone, &'static str)> {

@@ -6,7 +6,7 @@ use assay_model::{
 };
 use leptos::prelude::*;
 
-use super::Followed;
+use super::{Followed, IN_FLIGHT, has_lost_calls, spent};
 use crate::{
     components::{Badge, JobProgress, Notice, SimulatedBadge, Table, Tone},
     format::{self, count, number},
@@ -16,17 +16,36 @@ use crate::{
 const COLUMNS: &[&str] = &["Task", "State", "Rows", "Calls", "#Cost"];
 
 #[component]
-pub fn RunProgress(run: PipelineRun, followed: Followed) -> impl IntoView {
+pub fn RunProgress(
+    run: PipelineRun,
+    followed: Followed,
+    /// For Find duplicates, which counts the calls of its one step.
+    #[prop(optional)]
+    is_plain: bool,
+) -> impl IntoView {
     let simulated = move || {
         let simulated = followed.latest.read().as_ref().is_some_and(is_simulated);
         view! { <SimulatedBadge simulated /> }.into_any()
     };
+    let calls = move || {
+        let text = followed.latest.read().as_ref()?.steps.first().map(call_count)?;
+        Some(view! { <span>{text}</span> })
+    };
+    let spent = has_lost_calls(&run).then(|| spent(&run));
+    let in_flight = spent.is_some().then(|| view! { <p class="muted small">{IN_FLIGHT}</p> });
     let note =
         run.input_note.map(|note| view! { <Notice tone=Tone::Warning>{format::sentence(&note)}</Notice> });
     view! {
-        <JobProgress job=run.job on_change=Callback::new(move |()| followed.run.reload())>
+        <JobProgress
+            job=run.job
+            on_change=Callback::new(move |()| followed.run.reload())
+            spent
+            hides_count=is_plain
+        >
             {simulated}
+            {is_plain.then_some(move || calls().into_any())}
         </JobProgress>
+        {in_flight}
         {note}
     }
     .into_any()
@@ -71,10 +90,7 @@ pub fn row_counts(step: &Step) -> String {
 }
 
 /// The calls that a step has made, against those expected for as long as it is unfinished.
-pub fn call_progress(step: &Step) -> AnyView {
-    if !step.kind.is_semantic() {
-        return ().into_any();
-    }
+fn call_count(step: &Step) -> String {
     let StepSpending { calls, incomplete_calls, reused, .. } = step.spending;
     let mut text = format!("{} made", count(calls, "call"));
     if !step.state.is_finished() && step.expected_calls > 0 {
@@ -86,21 +102,27 @@ pub fn call_progress(step: &Step) -> AnyView {
     if incomplete_calls > 0 {
         text += &format!(" · {} without a valid answer", number(incomplete_calls));
     }
+    text
+}
+
+pub fn call_bar(step: &Step) -> AnyView {
     // The expectation is rough, so the bar stops short of full until the step has ended.
-    let done = calls.saturating_add(reused);
+    let done = step.spending.calls.saturating_add(step.spending.reused);
     let most = step.expected_calls.max(done.saturating_add(1));
-    let bar = (step.state == StepState::Running)
-        .then(|| view! { <progress class="calls" aria-label="Calls" max=most value=done></progress> });
-    view! {
-        <span class="muted">{text}</span>
-        {bar}
-    }
-    .into_any()
+    (step.state == StepState::Running)
+        .then(|| view! { <progress class="calls" aria-label="Calls" max=most value=done></progress> })
+        .into_any()
 }
 
 fn row(run: JobId, step: &Step, is_chosen: bool) -> AnyView {
     let StepSpending { cost_usd, unpriced_calls, .. } = step.spending;
     let cost = step.kind.is_semantic().then(|| format::spend(Some(cost_usd), unpriced_calls.into()));
+    let calls = step.kind.is_semantic().then(|| {
+        view! {
+            <span class="muted">{call_count(step)}</span>
+            {call_bar(step)}
+        }
+    });
     let state = step.state;
     view! {
         <tr>
@@ -119,7 +141,7 @@ fn row(run: JobId, step: &Step, is_chosen: bool) -> AnyView {
                 <StepBadge state />
             </td>
             <td>{row_counts(step)}</td>
-            <td>{call_progress(step)}</td>
+            <td>{calls}</td>
             <td class="numeric">{cost}</td>
         </tr>
     }

@@ -9,6 +9,8 @@ use leptos::prelude::*;
 use crate::{components::LongText, format::count};
 
 const FIRST_CELL_BYTES: usize = 300;
+/// A longer cell wraps before its table scrolls sideways.
+const UNWRAPPED_LETTERS: usize = 18;
 
 /// A table that scrolls sideways. Its children are `<tbody>` elements.
 #[component]
@@ -28,9 +30,10 @@ pub fn Grid(label: &'static str, columns: Vec<String>, children: Children) -> im
 
 pub fn cells(cells: Vec<String>) -> AnyView {
     let cell = |text: String| {
+        let wraps = text.chars().nth(UNWRAPPED_LETTERS).is_some();
         view! {
             <td>
-                <div class="cell">
+                <div class="cell" class:wraps=wraps>
                     <LongText text first=FIRST_CELL_BYTES />
                 </div>
             </td>
