@@ -41,6 +41,8 @@ test("a pipeline is built from an upload, and the editor shows each error at its
   await cluster.getByText("Gate", { exact: true }).click();
   await group(cluster, "Start from").getByRole("button").first().click();
   await expect(field(cluster, "Gate code")).toHaveValue(/def /);
+  await button(cluster, "Same value in a column").click();
+  await expect(field(cluster, "Default")).toHaveValue("name");
   await field(cluster, "Gate code").fill("# Every pair passes.\nimport re\n");
   await button(page, "Create pipeline").click();
   await expect(errorOf(field(cluster, "Gate code"))).toContainText(/^Line 2: .*import/);
@@ -65,6 +67,9 @@ test("a pipeline is built from an upload, and the editor shows each error at its
   await field(page, "TOML").fill("name = ");
   await button(page, "Apply").click();
   await expect(errorOf(field(page, "TOML"))).toBeVisible();
+  page.once("dialog", (question) => question.dismiss());
+  await field(page, "TOML").press("Escape");
+  await expect(field(page, "TOML")).toHaveValue("name = ");
   await field(page, "TOML").fill(toml.replace("Shops", "Our shops"));
   await button(page, "Apply").click();
   await expect(field(page, "Name")).toHaveValue("Our shops");
@@ -93,13 +98,16 @@ test("a run on a sample and in full shows its clusters, and why", async ({ page,
   await expect(members(page, 0)).toHaveText([/s2/, /s5/]);
   await link(members(page, 0), "Why?").click();
   const dialog = page.getByRole("dialog");
-  await expect(dialog).toContainText(/Rows s2 and s5.*Merged.*The model judged them the same/);
+  await expect(dialog).toContainText(/Rows s2 and s5.*Blue Heron.*Merged.*The model judged them the same/);
   await button(dialog, "Close").click();
   await button(page, "Compare two rows").click();
   await field(page, "First key").fill("s1");
+  await field(page, "Second key").fill("s77");
+  await button(page, "Explain").click();
+  await expect(errorOf(field(page, "Second key"))).toContainText("s77");
   await field(page, "Second key").fill("s7");
   await button(page, "Explain").click();
-  await expect(dialog).toContainText("Left apart");
+  await expect(page.getByRole("dialog", { name: "Rows s1 and s7" })).toContainText("Left apart");
   await button(dialog, "Close").click();
 
   await page.getByText("Export", { exact: true }).click();
@@ -115,6 +123,7 @@ test("a run on a sample and in full shows its clusters, and why", async ({ page,
   await expect(field(page, "Only the row with this key")).toHaveValue("s2");
   const judgments = page.getByRole("article", { name: "Judgment" });
   await expect(judgments.first()).toContainText(/prompt revision 1 · cost: \$.*The same: .*confidence \d+%/);
+  await expect(judgments.first().locator(".finding").first()).toContainText(/^This row\s*The same: .*s2/);
   await link(page, "Incomplete only").click();
   await expect(page.getByText("No judgments")).toBeVisible();
   await link(page, "All").click();
@@ -157,11 +166,16 @@ test("the Planner's draft is stored only once it is accepted, and then runs", as
   await link(page, "Planner").click();
   await expect(page.getByText("This is a paid call")).toBeVisible();
   await field(page, "Goal").fill("Merge the rows that are one shop.");
+  await assay.open(page.url());
+  await expect(field(page, "Goal")).toHaveValue("Merge the rows that are one shop.");
   await field(page, "Model").fill(ORACLE);
   await button(page, "Propose a pipeline").click();
   await expect(region(page, "The Planner's proposal")).toContainText(/Simulated.*clean.*contract.*cluster/);
   await expect(items(page, "Groups")).toHaveText([/cluster, prepared by clean, contract/]);
   expect(await assay.call<object[]>("list_pipelines")).toEqual([]);
+  const planner = page.url();
+  await assay.open(planner);
+  await expect(region(page, "The Planner's proposal")).toBeVisible();
 
   await button(page, "Remove contract").click();
   await expect(items(page, "Groups")).toHaveText([/prepared by clean$/]);
@@ -170,6 +184,8 @@ test("the Planner's draft is stored only once it is accepted, and then runs", as
   await run(page);
   await expect(rows(page, "Steps")).toHaveText([/^clean.*Completed/, /^cluster.*Completed/]);
   await expect(members(page, 0)).toHaveCount(3);
+  await assay.open(planner);
+  await expect(field(page, "Goal")).toHaveValue("");
 });
 
 test("a pipeline from a file shows a tree and a ranking", async ({ page, assay }) => {
@@ -192,6 +208,9 @@ test("a pipeline from a file shows a tree and a ranking", async ({ page, assay }
   await expect(term("wine")).toHaveAttribute("aria-level", "1");
   await expect(term("red wine")).toHaveAttribute("aria-level", "2");
   await expect(term("dry red wine")).toHaveAttribute("aria-level", "3");
+  await expect(term("dry red wine")).not.toContainText(/parent|under/);
+  await field(page, "Search the rows").fill("dry");
+  await expect(items(page, "Tree")).toHaveText([/under t1/]);
 });
 
 test("a step that leaves no rows reads depleted, and says what to do", async ({ page, assay }) => {
