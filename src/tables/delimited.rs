@@ -29,10 +29,10 @@ pub fn read(head: &[u8], whole: impl Read, name: &str, wanted: Wanted, each: Eac
         Some((fit, separator, rows, position))
     };
     let best = SEPARATORS.into_iter().filter_map(fit).max_by_key(|(fit, ..)| *fit);
-    let ((has_names, ..), separator, first, position) =
+    let (_, separator, first, position) =
         best.ok_or_else(|| Error::invalid(format!("{name} has no rows")))?;
     let header = first[position].clone();
-    if !has_names {
+    if wanted.required == 0 {
         check_titles(name, &first, position)?;
     }
     let mut lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());

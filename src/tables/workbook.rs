@@ -32,7 +32,7 @@ pub fn read<F: Read + Seek>(file: F, name: &str, wanted: Wanted, each: Each) -> 
             Ok(head.len() < HEAD_ROWS)
         })?;
         if let Some((position, (has_names, ..))) = find_header(&head, wanted, true) {
-            if !has_names && position > 0 && head.len() > position + 1 {
+            if wanted.required == 0 && head.len() > position + 1 {
                 check_titles(name, &head, position)?;
             }
             found.push((

@@ -141,8 +141,15 @@ impl Bench {
         let pipeline =
             assay(&["pipeline", "create", "pipeline.toml", "--table", &self.files.table.to_string_lossy()])?;
         let (report, mut peak_megabytes) = (folder.path().join("report.json"), 0);
-        let mut run =
-            command(&["pipeline", "run", pipeline["id"].as_str().ok_or("no pipeline")?, "--out", "out.csv"])?;
+        let mut run = command(&[
+            "pipeline",
+            "run",
+            pipeline["id"].as_str().ok_or("no pipeline")?,
+            "--out",
+            "out.csv",
+            "--concurrency",
+            "64",
+        ])?;
         let mut child = run.stdout(File::create(&report)?).stderr(Stdio::null()).spawn()?;
         while child.try_wait()?.is_none() {
             let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();

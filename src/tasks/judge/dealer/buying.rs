@@ -52,7 +52,9 @@ impl<'a> Dealer<'a> {
         asker: &Asker<'_>,
         reached: &HashMap<String, Option<Money>>,
     ) -> Result<()> {
-        let (orders, mut step, this) = (std::mem::take(&mut table.to_buy), self.step.clone(), &*self);
+        let (mut orders, mut step, this) = (std::mem::take(&mut table.to_buy), self.step.clone(), &*self);
+        // The ledger has an index by subject, which is far cheaper to fill in order.
+        orders.sort_by_cached_key(|order| this.subject(&order.hand));
         let (job, patience) = (this.job, MAX_REFUSALS_IN_A_ROW.min(2 * orders.len()));
         let (outcomes, mut unsaved) = mpsc::channel(MAX_UNSAVED);
         let ask_all = async move {

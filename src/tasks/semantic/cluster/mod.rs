@@ -20,6 +20,8 @@ pub use fold::Clusters;
 
 /// Of the least yield of a hand: a question that is worth less is not packed.
 const LEAST_QUESTION: f32 = 0.005;
+/// A round works through the whole table, which is not worth it for less than one new hand to so many earlier ones.
+const LAST_ROUND: usize = 500;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -91,7 +93,8 @@ impl Strategy for Clustering {
             .into_iter()
             .enumerate()
             .take_while(|(place, (_, worth))| *place < free || *worth >= min_yield);
-        worthy.take(room).map(|(_, (hand, _))| hand).collect()
+        let hands: Vec<Hand> = worthy.take(room).map(|(_, (hand, _))| hand).collect();
+        if hands.len() < dealt / LAST_ROUND { Vec::new() } else { hands }
     }
 
     /// Whole clusters: those of retired units, and those that a question about them, or a stop, leaves in doubt.
