@@ -18,7 +18,11 @@ const MEMBER_OPERATIONS: &str = "sign_out change_password list_model_choices get
     plan_replay start_replay list_batches get_batch delete_batch list_runs get_run get_diff \
     list_import_entries list_log_source_choices list_edits group_edits get_discussion get_activity create_draft \
     update_draft delete_draft finish_review delete_review get_handoff create_reply delete_reply resolve_thread \
-    check_export export_bundle import_bundle get_agent dispatch_review get_dispatch_output";
+    check_export export_bundle import_bundle get_agent dispatch_review get_dispatch_output \
+    list_tables get_table import_table delete_table list_operators list_pipelines get_pipeline check_pipeline \
+    create_pipeline save_pipeline declare_pipeline start_version delete_pipeline read_pipeline_file \
+    write_pipeline_file propose_pipeline estimate_run run_pipeline get_pipeline_run delete_pipeline_run \
+    get_results explain_pair list_judgments open_judgment";
 
 /// Every server function, route and page, with any parameter filled in.
 fn everything() -> Vec<(&'static str, String)> {

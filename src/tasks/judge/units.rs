@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::tasks::{
     frame::{Frame, Record},
@@ -41,7 +42,7 @@ impl Units {
         };
         let rows = units.frame.rows.par_iter().enumerate().filter_map(|(number, row)| {
             let (fields, values) = (units.fields(row), units.values(row));
-            let order = values.map(|value| hash(0, value)).reduce(u64::wrapping_add);
+            let order = values.map(|value| hash(0, &composed(value))).reduce(u64::wrapping_add);
             let variant = gates_own.iter().fold(0, |before, &column| hash(mix(before ^ 1), row.text(column)));
             let digest = u64::from_le_bytes(*Sha256::digest(&fields).first_chunk()?);
             Some((order.or(takes_blanks.then_some(0))?, digest, variant, number as u32, fields.len()))
@@ -97,9 +98,16 @@ impl Units {
 
     fn fields(&self, row: &Record) -> String {
         let filled = self.chosen.iter().filter(|&&column| !row.text(column).is_empty());
-        Value::from_iter(filled.map(|&column| (self.frame.columns[column].clone(), row.text(column))))
-            .to_string()
+        Value::from_iter(
+            filled.map(|&column| (self.frame.columns[column].clone(), composed(row.text(column)))),
+        )
+        .to_string()
     }
+}
+
+/// Some systems store an accent apart from its letter, which must not make two rows differ.
+fn composed(text: &str) -> String {
+    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }
 
 fn hash(start: u64, text: &str) -> u64 {

@@ -7,12 +7,15 @@ pub mod cluster;
 pub mod index;
 mod packing;
 pub mod per_row;
+mod ration;
 pub mod relations;
 pub mod sort;
 #[cfg(test)]
 mod tests;
 
 use assay_model::{Result, tasks::Finding};
+
+pub use ration::most_hands;
 
 pub type Unit = u32;
 pub type Hand = Vec<Unit>;
@@ -41,14 +44,6 @@ impl Answer {
     fn units<'a>(&'a self, finding: &'a Finding) -> impl Iterator<Item = Unit> + 'a {
         finding.rows.iter().filter_map(|&place| *self.hand.get(place as usize)?)
     }
-}
-
-/// Such a few calls cost too little to ration.
-const FREE_CALLS: usize = 10;
-
-/// The most hands that show each unit `passes` times on average.
-pub fn most_hands(units: usize, hand_size: usize, passes: f64) -> usize {
-    ((units as f64 * passes / hand_size as f64).ceil() as usize).max(FREE_CALLS)
 }
 
 /// SplitMix64's finish. Unlike a hasher's, its values are the same in every build.

@@ -4,7 +4,7 @@ use assay_model::Result;
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use rustc_hash::FxHashSet;
 
-use super::{Answer, Hand, Strategy, Unit, mix, most_hands};
+use super::{Answer, Hand, Strategy, Unit, mix, most_hands, ration::Ration};
 
 const FITTING_ROUNDS: usize = 60;
 /// Towards 0, which keeps the score of a row that never lost finite.
@@ -24,11 +24,18 @@ pub struct Sorting {
     settings: Settings,
     rankings: Vec<Hand>,
     is_consistent: bool,
+    ration: Ration,
 }
 
 impl Sorting {
     pub fn new(units: usize, settings: Settings) -> Self {
-        Self { order: (0..units as Unit).collect(), settings, rankings: Vec::new(), is_consistent: true }
+        Self {
+            order: (0..units as Unit).collect(),
+            settings,
+            rankings: Vec::new(),
+            is_consistent: true,
+            ration: Ration::default(),
+        }
     }
 
     /// The order, without the units that were in no answer.
@@ -123,8 +130,7 @@ impl Strategy for Sorting {
         let Settings { hand_size, max_passes, .. } = self.settings;
         let units = self.order.len();
         let shown: usize = self.rankings.iter().map(|ranking| ranking.len().max(hand_size / 2)).sum();
-        let room = most_hands(units, hand_size, max_passes).saturating_sub(shown / hand_size);
-        if room == 0 || units < 2 {
+        if units < 2 {
             return Vec::new();
         }
         let is_open = self.open_places();
@@ -146,7 +152,10 @@ impl Strategy for Sorting {
             [first].into_iter().chain(rest.chunks(hand_size)).map(Hand::from).collect();
         let asked: FxHashSet<Hand> = self.rankings.iter().cloned().map(sorted).collect();
         hands.retain(|hand| hand.len() > 1 && !asked.contains(&sorted(hand.clone())));
-        hands.into_iter().take(room).map(sorted).collect()
+        let seen: FxHashSet<&Unit> = self.rankings.iter().flatten().collect();
+        let most = |units| most_hands(units, hand_size, max_passes);
+        self.ration.cut(&mut hands, shown / hand_size, units, |unit| !seen.contains(&unit), most);
+        hands.into_iter().map(sorted).collect()
     }
 }
 

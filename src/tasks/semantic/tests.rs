@@ -195,3 +195,35 @@ fn a_small_table_is_solved_even_if_its_related_rows_share_no_letters() {
         assert_eq!(relating.parents, parents, "seed {seed}");
     }
 }
+
+#[test]
+fn a_new_row_is_asked_about_however_many_answers_are_saved() {
+    for seed in 0..5 {
+        let mut rng = Rng::with_seed(seed);
+        let mut texts: Vec<String> =
+            (0..200).map(|_| format!("{} {}", word(&mut rng), word(&mut rng))).collect();
+        texts.push(format!("{} too", texts[7]));
+        let mut old = |size| Vec::from_iter((0..size).map(|_| rng.choose_multiple(0..200, 12)));
+        let mut clustering = Clustering::new(index(&texts, 20), None, CLUSTERING).unwrap();
+        clustering.learn(old(1_200).iter().map(|hand| answer(hand, vec![], 1.0)).collect()).unwrap();
+        let dealt = play(&mut clustering, 201, |hand| {
+            groups(hand, |unit| if unit == 200 { 7 } else { unit as usize })
+        });
+        assert!(clustering.clusters.members(200).len() == 2 && dealt.len() <= 10);
+
+        let rank = |hand: &[Unit]| {
+            let mut places: Vec<u32> = (0..hand.len() as u32).collect();
+            places.sort_by_key(
+                |&place| if hand[place as usize] == 200 { 61 } else { 2 * hand[place as usize] },
+            );
+            vec![places]
+        };
+        let mut sorting = Sorting::new(201, sort::Settings { hand_size: 12, top: 201, max_passes: 14.0 });
+        let chain = (0..189).map(|first| Vec::from_iter(first..first + 12));
+        sorting
+            .learn(old(100).into_iter().chain(chain).map(|hand| answer(&hand, rank(&hand), 1.0)).collect())
+            .unwrap();
+        play(&mut sorting, 201, rank);
+        assert_eq!(sorting.order[30..33], [30, 200, 31], "seed {seed}");
+    }
+}

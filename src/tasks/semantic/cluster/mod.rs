@@ -10,10 +10,11 @@ use assay_model::Result;
 
 use self::{evidence::Evidence, odds::Odds};
 use super::{
-    Answer, FREE_CALLS, Gate, Hand, Strategy, Unit,
+    Answer, Gate, Hand, Strategy, Unit,
     index::{EXHAUSTIVE_UNITS, Index},
     most_hands,
     packing::{Packing, pack},
+    ration::{FREE_CALLS, Ration},
 };
 
 pub use fold::Clusters;
@@ -38,6 +39,7 @@ pub struct Clustering {
     gate: Option<Gate>,
     evidence: Evidence,
     odds: Odds,
+    ration: Ration,
     pub clusters: Clusters,
 }
 
@@ -54,7 +56,15 @@ impl Clustering {
             index.apply(gate)?;
         }
         let (evidence, clusters) = (Evidence::new(index.units()), Clusters::apart(index.units()));
-        Ok(Self { index, settings, gate, evidence, odds: Odds::default(), clusters })
+        Ok(Self {
+            index,
+            settings,
+            gate,
+            evidence,
+            odds: Odds::default(),
+            ration: Ration::default(),
+            clusters,
+        })
     }
 
     pub fn was_shown(&self, unit: Unit) -> bool {
@@ -82,10 +92,6 @@ impl Strategy for Clustering {
     fn deal(&mut self, retired: &[bool]) -> Vec<Hand> {
         let Settings { hand_size, min_yield, max_passes, .. } = self.settings;
         let (units, dealt) = (self.index.units(), self.evidence.hands.len());
-        let room = most_calls(units, hand_size, max_passes).saturating_sub(self.evidence.calls(hand_size));
-        if room == 0 {
-            return Vec::new();
-        }
         let free = if self.is_small() { FREE_CALLS.saturating_sub(dealt) } else { 0 };
         let floor = if free > 0 { 0.0 } else { min_yield * LEAST_QUESTION };
         let hands = pack(self.questions(retired, floor), Packing { units, hand_size, appearances: 1 });
@@ -93,8 +99,10 @@ impl Strategy for Clustering {
             .into_iter()
             .enumerate()
             .take_while(|(place, (_, worth))| *place < free || *worth >= min_yield);
-        let hands: Vec<Hand> = worthy.take(room).map(|(_, (hand, _))| hand).collect();
-        if hands.len() < dealt / LAST_ROUND { Vec::new() } else { hands }
+        let (mut hands, used) = (worthy.map(|(_, (hand, _))| hand).collect(), self.evidence.calls(hand_size));
+        let is_new = |unit| self.evidence.times_shown(unit) == 0;
+        self.ration.cut(&mut hands, used, units, is_new, |units| most_calls(units, hand_size, max_passes));
+        if hands.len() < self.ration.spent(used) / LAST_ROUND { Vec::new() } else { hands }
     }
 
     /// Whole clusters: those of retired units, and those that a question about them, or a stop, leaves in doubt.

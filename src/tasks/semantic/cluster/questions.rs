@@ -5,13 +5,14 @@ use rayon::prelude::*;
 use super::{
     super::{Unit, packing::Question},
     Clustering,
-    odds::chance,
+    odds::{Odds, chance},
 };
 
 /// After this many hands on two clusters, their answers stand.
 const MAX_VOTES: usize = 7;
 /// How many members of each cluster are tried, to find two that have not met.
 const MAX_WITNESSES: usize = 8;
+const OWED_LIKELIHOOD: f64 = 0.5;
 
 impl Clustering {
     /// Leaves out what is worth less than `floor`.
@@ -29,23 +30,30 @@ impl Clustering {
             };
             weight(one) * weight(other)
         };
+        // However few matches the other rows had, one that no hand has held is owed a look at its likely partner.
+        let is_owed = |units: (Unit, Unit), similarity| {
+            let is_late =
+                !(self.evidence.hands.is_empty() || (self.was_shown(units.0) && self.was_shown(units.1)));
+            is_late && chance(Odds::default().before(&self.index, units, similarity)) > OWED_LIKELIHOOD
+        };
         let is_free = |units: (Unit, Unit)| !retired[units.0 as usize] && !retired[units.1 as usize];
         let candidates =
             self.index.candidates.par_iter().filter(|pair| pair.is_admitted && is_free(pair.units));
         // A "same" that did not join is followed up even if the index never paired its units.
         let links = self.evidence.hands.par_iter().flat_map_iter(|hand| hand.statements());
         let links = links.filter(|link| link.same.is_some() && !link.is_gated);
-        let mut pairs: Vec<(f32, (Unit, Unit))> = candidates
+        let mut pairs: Vec<(f32, (Unit, Unit), bool)> = candidates
             .map(|pair| (pair.units, pair.similarity, false))
             .chain(links.map(|link| (link.units, link.similarity, true)))
             .filter(|&(units, ..)| clusters.of(units.0) != clusters.of(units.1))
             .filter_map(|(units, similarity, is_link)| {
                 let likelihood = chance(self.odds.before(&self.index, units, similarity)) as f32;
-                (is_link || self.index.is_exhaustive() || likelihood * stake(units) >= floor)
-                    .then_some((likelihood, units))
+                let is_owed = is_owed(units, similarity);
+                (is_link || is_owed || self.index.is_exhaustive() || likelihood * stake(units) >= floor)
+                    .then_some((likelihood, units, is_owed))
             })
             .collect();
-        pairs.par_sort_unstable_by_key(|&(likelihood, units)| {
+        pairs.par_sort_unstable_by_key(|&(likelihood, units, _)| {
             (clusters.between(units), !likelihood.to_bits(), units)
         });
         pairs.dedup_by_key(|pair| clusters.between(pair.1));
@@ -54,7 +62,7 @@ impl Clustering {
             .into_par_iter()
             .map(|unit| self.witnesses(unit, retired))
             .collect();
-        let question = |(likelihood, units): (f32, (Unit, Unit))| {
+        let question = |(likelihood, units, is_owed): (f32, (Unit, Unit), bool)| {
             let tally = self.tally(clusters, units, Some((likelihood / (1.0 - likelihood)).ln().min(10.0)));
             let after = chance(tally.log_odds) as f32;
             let (likelihood, is_first) = match (tally.sames, tally.differents) {
@@ -72,7 +80,11 @@ impl Clustering {
             let again =
                 choices.clone().next().filter(|_| tally.is_thin && (tally.sames, tally.differents) == (1, 0));
             let units = choices.find(|units| !self.evidence.have_met(units.0, units.1)).or(again)?;
-            let least = if is_first && self.index.is_exhaustive() { self.settings.min_yield } else { 0.0 };
+            let least = if is_first && (is_owed || self.index.is_exhaustive()) {
+                self.settings.min_yield
+            } else {
+                0.0
+            };
             Some(Question { units, worth: least + likelihood * stake(units) })
                 .filter(|question| question.worth >= floor)
         };

@@ -12,6 +12,7 @@ use super::{
     index::Index,
     most_hands, ordered,
     packing::{Packing, Question, pack},
+    ration::Ration,
 };
 
 /// How many of an edge's consequences are asked about.
@@ -36,7 +37,9 @@ pub struct Relating {
     ancestors: Vec<Vec<Unit>>,
     settings: Settings,
     gate: Option<Gate>,
+    ration: Ration,
     hands: usize,
+    was_shown: Vec<bool>,
     /// How many hands held each pair.
     meetings: rustc_hash::FxHashMap<(Unit, Unit), u16>,
     /// By narrower and broader unit.
@@ -57,8 +60,19 @@ impl Relating {
             index.apply(gate)?;
         }
         let none = vec![Vec::new(); index.units()];
-        let (meetings, claims) = Default::default();
-        Ok(Self { index, parents: none.clone(), ancestors: none, settings, gate, hands: 0, meetings, claims })
+        let ((meetings, claims, ration), was_shown) = (Default::default(), vec![false; index.units()]);
+        Ok(Self {
+            index,
+            parents: none.clone(),
+            ancestors: none,
+            settings,
+            gate,
+            ration,
+            hands: 0,
+            was_shown,
+            meetings,
+            claims,
+        })
     }
 
     pub fn into_parents(self) -> Vec<Vec<Unit>> {
@@ -146,6 +160,7 @@ impl Strategy for Relating {
             let units: Vec<Unit> = answer.hand.iter().flatten().copied().collect();
             self.hands += usize::from(units.len() > 1);
             for (place, &one) in units.iter().enumerate() {
+                self.was_shown[one as usize] = true;
                 for &other in &units[..place] {
                     let meetings = self.meetings.entry(ordered(one, other)).or_default();
                     *meetings = meetings.saturating_add(1);
@@ -186,10 +201,6 @@ impl Strategy for Relating {
     fn deal(&mut self, retired: &[bool]) -> Vec<Hand> {
         let Settings { hand_size, max_passes, .. } = self.settings;
         let units = self.index.units();
-        let room = most_hands(units, hand_size, max_passes).saturating_sub(self.hands);
-        if room == 0 {
-            return Vec::new();
-        }
         let near =
             self.index.candidates.iter().filter(|pair| pair.is_admitted && self.is_open(pair.units, retired));
         let mut questions: Vec<_> =
@@ -202,7 +213,11 @@ impl Strategy for Relating {
         }
         let hands = pack(questions, Packing { units, hand_size, appearances: u8::MAX });
         // A pass at a time, so that the next can skip what this one implies.
-        hands.into_iter().take(room.min(units.div_ceil(hand_size))).map(|(hand, _)| hand).collect()
+        let mut hands = hands.into_iter().take(units.div_ceil(hand_size)).map(|(hand, _)| hand).collect();
+        let is_new = |unit: Unit| !self.was_shown[unit as usize];
+        self.ration
+            .cut(&mut hands, self.hands, units, is_new, |units| most_hands(units, hand_size, max_passes));
+        hands
     }
 }
 

@@ -1,30 +1,30 @@
 //! Creating, editing and declaring pipelines.
 
+mod status;
+mod validation;
+
 use assay_model::{
-    Error, JobId, PipelineId, Result,
-    checks::excerpt,
+    Error, PipelineId, Result,
     tasks::{
-        CheckPipeline, CreatePipeline, DataTable, DeclarePipeline, DeletePipeline, GetPipeline,
-        ListPipelines, Pipeline, PipelineCheck, PipelineListing, PipelineSpec, PromptRevision,
-        ReadPipelineFile, SavePipeline, StartVersion, Step, StepState, TaskSpec, TaskStatus,
-        WritePipelineFile,
+        CheckPipeline, CreatePipeline, DeclarePipeline, DeletePipeline, GetPipeline, ListPipelines, Pipeline,
+        PipelineCheck, PipelineListing, PipelineSpec, PromptRevision, ReadPipelineFile, SavePipeline,
+        StartVersion, TaskSpec, TaskStatus, WritePipelineFile,
     },
 };
 
+use self::{
+    status::{latest_step, outdated},
+    validation::table_of,
+};
 use super::{
-    data,
-    graph::{Graph, fault, find_column, with_ancestors},
-    steps,
-    store::{pipelines, runs, tables},
+    graph::Graph,
+    store::{pipelines, runs},
 };
-use crate::{
-    Context,
-    support::{blocking, new_id},
-};
+use crate::{Context, support::new_id};
+
+pub use validation::{checked, validate};
 
 const LISTED_RUNS: u32 = 100;
-/// A function that reads the table itself is tried on so many rows when it is saved.
-const TRIAL_ROWS: usize = 5;
 
 pub async fn list_pipelines(context: &Context, _: ListPipelines) -> Result<Vec<PipelineListing>> {
     pipelines::list(&context.db).await
@@ -141,57 +141,11 @@ pub async fn write_pipeline_file(
     toml::to_string(&spec).map_err(Error::internal)
 }
 
-/// All that saving asks of it, the uniqueness of an upload's keys included.
-pub async fn checked(context: &Context, spec: &PipelineSpec) -> Result<(Graph, DataTable)> {
-    let table = table_of(context, spec).await?;
-    let graph = validate(context, spec, &table).await?;
-    if let Some(key) =
-        graph.key.as_ref().filter(|_| table.connector.is_none() && graph.key != table.suggested_key)
-    {
-        let (column, name) = (find_column(&table.columns, key)?, table.name.clone());
-        let (mut frame, _) = data::draw(context, &table, None).await?;
-        blocking(move || frame.key_by(column, &name)).await?;
-    }
-    Ok((graph, table))
-}
-
-pub async fn validate(context: &Context, spec: &PipelineSpec, table: &DataTable) -> Result<Graph> {
-    let graph = Graph::new(spec, &table.columns)?;
-    for task in &graph.tasks {
-        for (field, model) in [("model", &task.spec.model), ("embedding_model", &task.spec.embedding_model)] {
-            if let Some(model) = model {
-                context.calls.catalog.route(model).await.map_err(|error| fault(&task.spec, field, error))?;
-            }
-        }
-        if let Some(setup) = task.script() {
-            let mut rows = if task.spec.after.is_empty() {
-                data::first_rows(context, table.id).await?
-            } else {
-                Vec::new()
-            };
-            rows.truncate(TRIAL_ROWS);
-            task.key
-                .into_iter()
-                .for_each(|key| rows.iter_mut().for_each(|row| row.key = row.text(key).into()));
-            let program = context.script_host.clone();
-            blocking(move || steps::try_function(&program, &setup, &rows))
-                .await
-                .map_err(|error| fault(&task.spec, "function", error))?;
-        }
-    }
-    Ok(graph)
-}
-
 pub fn prompt_revision(prompts: &[PromptRevision], task: &TaskSpec) -> Option<u32> {
     prompts
         .iter()
         .find(|prompt| prompt.task == task.id && prompt.text == task.prompt)
         .map(|prompt| prompt.revision)
-}
-
-async fn table_of(context: &Context, spec: &PipelineSpec) -> Result<DataTable> {
-    let id = spec.table.ok_or_else(|| Error::invalid("the pipeline names no table"));
-    async { tables::get(&context.db, id?).await }.await.map_err(|error| error.at("table"))
 }
 
 async fn latest(context: &Context, id: PipelineId) -> Result<Pipeline> {
@@ -219,38 +173,4 @@ async fn save(
         return Err(Error::stale("the draft"));
     }
     latest(context, id).await
-}
-
-fn latest_step<'a>(runs: &'a [runs::Stored], task: &str) -> Option<(&'a runs::Stored, &'a Step)> {
-    runs.iter().find_map(|stored| {
-        Some((stored, step_of(stored, task).filter(|step| step.state != StepState::Waiting)?))
-    })
-}
-
-fn step_of<'a>(stored: &'a runs::Stored, task: &str) -> Option<&'a Step> {
-    stored.run.steps.iter().find(|step| step.task == task)
-}
-
-/// Why a task's result in `own` no longer holds.
-fn outdated(spec: &PipelineSpec, task: &str, own: &runs::Stored, runs: &[runs::Stored]) -> Option<String> {
-    if (spec.table, &spec.key) != (own.spec.table, &own.spec.key) {
-        return Some("The table or its key has changed since.".to_owned());
-    }
-    let digest = |stored, id| Some(&step_of(stored, id)?.result.as_ref()?.digest);
-    let id_of = |stored: &runs::Stored| -> JobId { stored.run.job.id };
-    with_ancestors(spec, task).into_iter().find_map(|other| {
-        let (id, name) = (other.id.as_str(), excerpt(&other.id));
-        if own.spec.task(id) != Some(other) {
-            return Some(if id == task {
-                "It was edited since.".to_owned()
-            } else {
-                format!("It depends on {name}, which was edited since.")
-            });
-        }
-        // A run for another branch passes through shared tasks, which counts only if their rows changed.
-        let mut later = runs.iter().take_while(|later| id_of(later) != id_of(own));
-        let reruns = |later: &runs::Stored| later.run.target.as_deref() == Some(id);
-        let changed = latest_step(runs, id).is_some_and(|(latest, _)| digest(latest, id) != digest(own, id));
-        (changed || later.any(reruns)).then(|| format!("It depends on {name}, which has run again since."))
-    })
 }
