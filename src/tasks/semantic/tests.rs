@@ -166,13 +166,24 @@ fn embeddings_pair_rows_that_share_no_letters() {
 
 #[test]
 fn two_clusters_that_one_hand_calls_the_same_get_a_second_opinion() {
-    let mut rng = Rng::with_seed(1);
-    let names: Vec<String> = (0..30).map(|_| format!("{} {}", word(&mut rng), word(&mut rng))).collect();
-    let texts: Vec<String> = (0..150).map(|unit| format!("{} {unit}", names[unit / 5])).collect();
-    let mut clustering = Clustering::new(index(&texts, 20), None, CLUSTERING).unwrap();
-    clustering.learn(vec![answer(&Vec::from_iter(0..10), vec![(0..10).collect()], 1.0)]).unwrap();
-    play(&mut clustering, 150, |hand| groups(hand, |unit| unit as usize / 5));
-    assert!((0..150).all(|unit| clustering.clusters.members(unit).len() == 5));
+    for (seed, (entities, size)) in (0..18).zip([(30, 5), (2, 3), (4, 6)].into_iter().cycle()) {
+        let mut rng = Rng::with_seed(seed);
+        let names: Vec<String> =
+            (0..entities).map(|_| format!("{} {}", word(&mut rng), word(&mut rng))).collect();
+        let texts: Vec<String> = (0..entities * size)
+            .map(|unit| format!("{} {}", names[unit / size], &word(&mut rng)[..3]))
+            .collect();
+        let (mut clustering, both) = (
+            Clustering::new(index(&texts, 20), None, CLUSTERING).unwrap(),
+            Vec::from_iter(0..2 * size as Unit),
+        );
+        clustering.learn(vec![answer(&both, vec![both.clone()], 1.0)]).unwrap();
+        play(&mut clustering, texts.len(), |hand| groups(hand, |unit| unit as usize / size));
+        assert!(
+            (0..texts.len() as Unit).all(|unit| clustering.clusters.members(unit).len() == size),
+            "seed {seed}"
+        );
+    }
 }
 
 #[test]

@@ -7,16 +7,16 @@ use rustc_hash::FxHashSet;
 use super::{
     super::{Unit, ordered},
     Clustering,
-    odds::chance,
+    odds::{Odds, chance},
 };
 
 /// Errors follow entities, so a further vote on the same two clusters counts for less than the one before.
 const ECHO_OF_SAME: f64 = 0.3;
 const ECHO_OF_DIFFERENT: f64 = 0.7;
-/// Two clusters of several members join only on a "same" for this many different pairs.
+/// Two clusters of several members join only on a "same" for this many different pairs, from two hands.
 const BRIDGE_PAIRS: usize = 4;
-/// One hand is not enough for a join that was less likely than this beforehand: of a row, and of a cluster.
-const SURPRISING: (f64, f64) = (0.01, 0.5);
+/// One hand is not enough for a row to join a cluster, if that was less likely than this beforehand.
+const SURPRISING: f64 = 0.01;
 /// In log-odds. It only orders the links, so that a lone one comes up after the clusters at its ends have formed.
 const CORROBORATION: f32 = 2.0;
 
@@ -78,7 +78,7 @@ impl Clustering {
         let mut links: Vec<(f32, (Unit, Unit))> = links
             .map(|link| {
                 let before = self.odds.before(&self.index, link.units, link.similarity);
-                let own = (before + self.odds.of_answer(link.similarity, link.same)) as f32;
+                let own = (before + self.odds.of_answer(1.0, link.same)) as f32;
                 (own + CORROBORATION * self.corroboration(link.units), link.units)
             })
             .collect();
@@ -168,14 +168,21 @@ impl Clustering {
         let rests_on_one = |member: fn((Unit, Unit)) -> Unit| {
             support.clone().map(member).min() == support.clone().map(member).max()
         };
+        // By the first odds too, since in a small table one wrong hand sways the fitted ones.
+        let is_surprising = || {
+            let first = statements
+                .iter()
+                .map(|(_, said)| Odds::default().before(&self.index, said.units, said.similarity));
+            chance(first.fold(f64::MIN, f64::max).min(best)) < SURPRISING
+        };
         let is_thin = match (clusters.members(smaller).len(), clusters.members(larger).len()) {
             (1, 1) => false,
-            (1, _) => pairs < 2 || (sames < 2 && chance(best) < SURPRISING.0),
+            (1, _) => pairs < 2 || (sames < 2 && is_surprising()),
             _ => {
                 pairs < BRIDGE_PAIRS
                     || rests_on_one(|units| units.0)
                     || rests_on_one(|units| units.1)
-                    || (sames < 2 && chance(best) < SURPRISING.1)
+                    || sames < 2
             }
         };
         Tally { sames, differents, log_odds, is_thin }
