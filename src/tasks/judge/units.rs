@@ -44,7 +44,7 @@ impl Units {
             let (fields, values) = (units.fields(row), units.values(row));
             let order = values.map(|value| hash(0, &composed(value))).reduce(u64::wrapping_add);
             let variant = gates_own.iter().fold(0, |before, &column| hash(mix(before ^ 1), row.text(column)));
-            let digest = u64::from_le_bytes(*Sha256::digest(&fields).first_chunk()?);
+            let digest = u64::from_le_bytes(*Sha256::digest(composed(&fields)).first_chunk()?);
             Some((order.or(takes_blanks.then_some(0))?, digest, variant, number as u32, fields.len()))
         });
         let mut rows: Vec<_> = rows.collect();
@@ -98,10 +98,8 @@ impl Units {
 
     fn fields(&self, row: &Record) -> String {
         let filled = self.chosen.iter().filter(|&&column| !row.text(column).is_empty());
-        Value::from_iter(
-            filled.map(|&column| (self.frame.columns[column].clone(), composed(row.text(column)))),
-        )
-        .to_string()
+        Value::from_iter(filled.map(|&column| (self.frame.columns[column].clone(), row.text(column))))
+            .to_string()
     }
 }
 
