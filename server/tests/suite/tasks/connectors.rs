@@ -139,7 +139,7 @@ async fn a_query_is_sampled_by_its_server_and_cannot_write() {
     };
     assert!(digest(1).await == digest(1).await && digest(1).await != digest(2).await);
     assert_has(&run(connect, "SELECT 1 AS a, 2 AS a").await.stderr, "two columns named `a`");
-    assert_has(&run(connect, "SELECT lo_create(0)").await.stderr, "read-only transaction");
+    assert_has(&run(connect, "SELECT oid FROM pg_am FOR UPDATE").await.stderr, "read-only transaction");
     assert_has(
         &workspace.run("table connect Own postgres --url-env ASSAY_DATABASE_URL --query x").await.stderr,
         "Assay's own secret",
